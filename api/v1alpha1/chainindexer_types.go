@@ -1,33 +1,117 @@
 package v1alpha1
 
 import (
+	"strings"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
 // ChainIndexer keeps a complete, reorg-safe copy of a chain's events in PostgreSQL.
+//
+// +kubebuilder:object:root=true
+// +kubebuilder:subresource:status
+// +kubebuilder:resource:shortName=cidx
+// +kubebuilder:printcolumn:name="Chain",type=integer,JSONPath=`.spec.chainId`
+// +kubebuilder:printcolumn:name="Indexed",type=integer,JSONPath=`.status.indexedBlock`
+// +kubebuilder:printcolumn:name="Lag",type=integer,JSONPath=`.status.lag`
+// +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
+// +kubebuilder:printcolumn:name="Synced",type=string,priority=1,JSONPath=`.status.conditions[?(@.type=="Synced")].status`
+// +kubebuilder:printcolumn:name="Backfilled",type=string,priority=1,JSONPath=`.status.conditions[?(@.type=="Backfilled")].status`
+// +kubebuilder:printcolumn:name="Finalized",type=integer,priority=1,JSONPath=`.status.finalizedBlock`
+// +kubebuilder:printcolumn:name="Message",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].message`
+// +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
+// +kubebuilder:validation:XValidation:rule="size(self.metadata.name) <= 63",message="metadata.name may have at most 63 characters"
 type ChainIndexer struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
-	Spec   ChainIndexerSpec   `json:"spec"`
-	Status ChainIndexerStatus `json:"status,omitempty"`
+	// Which chain to read, through which endpoints, and what to store.
+	Spec ChainIndexerSpec `json:"spec"`
+
+	// What the operator and the indexer have found.
+	// +kubebuilder:default={"observedGeneration":-1}
+	Status ChainIndexerStatus `json:"status,omitempty,omitzero"`
+}
+
+// SchemaName is the PostgreSQL schema that holds the resource's views.
+func (ci *ChainIndexer) SchemaName() string {
+	if db := ci.Spec.Database; db != nil && db.Schema != "" {
+		return db.Schema
+	}
+	return strings.NewReplacer("-", "_", ".", "_").Replace(ci.Name)
+}
+
+// ChainIndexerList is a list of ChainIndexers.
+//
+// +kubebuilder:object:root=true
+type ChainIndexerList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+
+	Items []ChainIndexer `json:"items"`
 }
 
 // ChainIndexerSpec says which chain to read, through which endpoints, and what to store.
 type ChainIndexerSpec struct {
-	ChainID       int64            `json:"chainId"`
-	Endpoints     []Endpoint       `json:"endpoints"`
-	HeadDepth     *int32           `json:"headDepth,omitempty"`
-	LogChunk      *int32           `json:"logChunk,omitempty"`
-	Confirmations *int32           `json:"confirmations,omitempty"`
-	PollInterval  *metav1.Duration `json:"pollInterval,omitempty"`
-	Verification  Verification     `json:"verification,omitzero"`
-	Database      *Database        `json:"database,omitempty"`
-	Contracts     []Contract       `json:"contracts"`
-	Rollups       []Rollup         `json:"rollups,omitempty"`
+	// The chain's id, which every endpoint must report. It picks a preset for the settings that are left out,
+	// and cannot be changed.
+	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="chainId cannot be changed; create another ChainIndexer"
+	ChainID int64 `json:"chainId"`
+
+	// The JSON-RPC providers or nodes to read from. Each is probed, and used only once it has passed.
+	// +kubebuilder:validation:MinItems=1
+	// +kubebuilder:validation:MaxItems=16
+	// +listType=map
+	// +listMapKey=name
+	Endpoints []Endpoint `json:"endpoints"`
+
+	// How many blocks to keep back from the tip; 0 is allowed. Defaults to the chain's preset, which is 5 on most.
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=1000000
+	HeadDepth *int32 `json:"headDepth,omitempty"`
+
+	// The most blocks to ask for in one eth_getLogs. When left out, it starts at the chain's preset and adapts.
+	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Maximum=100000000
+	LogChunk *int32 `json:"logChunk,omitempty"`
+
+	// The depth, in blocks, at which rows count as confirmed. When left out, they do once they are final.
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=1000000
+	Confirmations *int32 `json:"confirmations,omitempty"`
+
+	// How often to ask for the head, such as 500ms or 2s. When left out, it follows from the block time.
+	// With a WebSocket URL, polling is the fallback.
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:MaxLength=32
+	// +kubebuilder:validation:XValidation:rule="self.matches('^([0-9]{1,5}([.][0-9]+)?(ms|s|m|h))+$') && duration(self) > duration('0s')",message="must be a positive duration with a unit, such as 500ms or 2s"
+	PollInterval *metav1.Duration `json:"pollInterval,omitempty"`
+
+	// How much of the history is proven against receipts roots.
+	// +kubebuilder:default={}
+	Verification Verification `json:"verification,omitempty,omitzero"`
+
+	// Where the rows go. Under the operator, a connection is required.
+	Database *Database `json:"database,omitempty"`
+
+	// What to index. Each event of each contract gets a view named <contract>_<event>.
+	// +kubebuilder:validation:MinItems=1
+	// +kubebuilder:validation:MaxItems=512
+	// +listType=map
+	// +listMapKey=name
+	Contracts []Contract `json:"contracts"`
+
+	// Views that aggregate events by key, and stay exact through reorgs.
+	// +kubebuilder:validation:MaxItems=64
+	// +listType=map
+	// +listMapKey=name
+	Rollups []Rollup `json:"rollups,omitempty"`
 }
 
 // ReadBy is how an endpoint is asked for logs.
+//
+// +kubebuilder:validation:Enum=Range;Block
 type ReadBy string
 
 // The ways to read.
@@ -37,23 +121,58 @@ const (
 )
 
 // Endpoint is one JSON-RPC provider or node.
+//
+// +kubebuilder:validation:XValidation:rule="has(self.url) != has(self.urlFrom)",message="set exactly one of url and urlFrom"
+// +kubebuilder:validation:XValidation:rule="!(has(self.wsURL) && has(self.wsURLFrom))",message="set at most one of wsURL and wsURLFrom"
 type Endpoint struct {
-	Name                 string        `json:"name"`
-	URL                  string        `json:"url,omitempty"`
-	URLFrom              *SecretSource `json:"urlFrom,omitempty"`
-	WSURL                string        `json:"wsURL,omitempty"`
-	WSURLFrom            *SecretSource `json:"wsURLFrom,omitempty"`
-	HeadersFrom          *SecretSource `json:"headersFrom,omitempty"`
-	Priority             int32         `json:"priority,omitempty"`
-	MaxRequestsPerSecond int32         `json:"maxRequestsPerSecond,omitempty"`
-	CallsPerDay          int64         `json:"callsPerDay,omitempty"`
-	ReadBy               ReadBy        `json:"readBy,omitempty"`
+	// Stands for the endpoint in status, events, logs and metrics, where its URL never appears.
+	// +kubebuilder:validation:MaxLength=63
+	// +kubebuilder:validation:Pattern=`^[A-Za-z0-9][A-Za-z0-9._-]*$`
+	Name string `json:"name"`
+
+	// The http:// or https:// URL. Use urlFrom for one that holds a key.
+	// +kubebuilder:validation:MaxLength=2048
+	URL string `json:"url,omitempty"`
+
+	// Takes the URL from a Secret.
+	URLFrom *SecretSource `json:"urlFrom,omitempty"`
+
+	// A ws:// or wss:// URL that announces new blocks, so that they are seen without polling.
+	// +kubebuilder:validation:MaxLength=2048
+	WSURL string `json:"wsURL,omitempty"`
+
+	// Takes the WebSocket URL from a Secret.
+	WSURLFrom *SecretSource `json:"wsURLFrom,omitempty"`
+
+	// Takes HTTP headers from a Secret, as one "Name: value" on each line.
+	HeadersFrom *SecretSource `json:"headersFrom,omitempty"`
+
+	// Lower is preferred, and equals share the load. Defaults to 0.
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=1000000
+	Priority int32 `json:"priority,omitempty"`
+
+	// The most requests to send in a second. When left out, the rate is learnt from refusals.
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=1000000
+	MaxRequestsPerSecond int32 `json:"maxRequestsPerSecond,omitempty"`
+
+	// A daily budget of calls, kept across restarts. The head is served first. Unlimited when left out.
+	// +kubebuilder:validation:Minimum=0
+	CallsPerDay int64 `json:"callsPerDay,omitempty"`
+
+	// Range asks eth_getLogs for many blocks at once. Block never asks for a range: it is slower, and is the way
+	// to use an endpoint that is FailOpen.
+	// +kubebuilder:default=Range
+	ReadBy ReadBy `json:"readBy,omitempty"`
 
 	// Headers holds what HeadersFrom resolved to.
 	Headers map[string][]string `json:"-"`
 }
 
 // VerificationMode is how much of the history gets proven.
+//
+// +kubebuilder:validation:Enum=Sampled;Full
 type VerificationMode string
 
 // The verification modes.
@@ -64,19 +183,49 @@ const (
 
 // Verification says how history is audited.
 type Verification struct {
-	Mode        VerificationMode `json:"mode,omitempty"`
-	CallsPerDay int64            `json:"callsPerDay,omitempty"`
+	// Sampled proves about 300 blocks of what each endpoint served. Full proves every block, behind the fast path.
+	// +kubebuilder:default=Sampled
+	Mode VerificationMode `json:"mode,omitempty"`
+
+	// The most calls a day to spend on auditing and repairing history. Defaults to 20,000 for Sampled, and to
+	// no limit for Full.
+	// +kubebuilder:validation:Minimum=0
+	CallsPerDay int64 `json:"callsPerDay,omitempty"`
 }
 
 // Database says where the rows go.
+//
+// +kubebuilder:validation:XValidation:rule="has(self.host) ? !has(self.urlFrom) && has(self.name) && has(self.usernameFrom) : !(has(self.name) || has(self.usernameFrom) || has(self.passwordFrom))",message="set either urlFrom, or host with name, usernameFrom and optionally passwordFrom"
 type Database struct {
-	URLFrom      *SecretSource `json:"urlFrom,omitempty"`
-	Host         string        `json:"host,omitempty"`
-	Name         string        `json:"name,omitempty"`
+	// Takes a PostgreSQL connection string from a Secret, such as the key uri of CloudNativePG's <cluster>-app.
+	URLFrom *SecretSource `json:"urlFrom,omitempty"`
+
+	// The server, as host or host:port, for a Secret that holds only credentials.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=260
+	Host string `json:"host,omitempty"`
+
+	// The database on that host.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=63
+	Name string `json:"name,omitempty"`
+
+	// Takes the user name for that host from a Secret.
 	UsernameFrom *SecretSource `json:"usernameFrom,omitempty"`
+
+	// Takes the password for that host from a Secret.
 	PasswordFrom *SecretSource `json:"passwordFrom,omitempty"`
-	Schema       string        `json:"schema,omitempty"`
-	Readers      []string      `json:"readers,omitempty"`
+
+	// The schema that holds the views. Defaults to the resource's name, with _ for each - and dot.
+	// +kubebuilder:validation:MaxLength=63
+	// +kubebuilder:validation:XValidation:rule="self.matches('^[a-z0-9_]+$') && !self.startsWith('pg_')",message="must be lower-case letters, digits and _, and not start with pg_"
+	Schema string `json:"schema,omitempty"`
+
+	// Existing roles that get SELECT on the views, now and after rebuilds.
+	// +kubebuilder:validation:MaxItems=64
+	// +kubebuilder:validation:items:MinLength=1
+	// +kubebuilder:validation:items:MaxLength=63
+	Readers []string `json:"readers,omitempty"`
 
 	// URL holds the connection string that the fields above resolved to.
 	URL string `json:"-"`
@@ -84,16 +233,25 @@ type Database struct {
 
 // SecretSource names a value in a Secret.
 type SecretSource struct {
+	// A key of a Secret in the resource's namespace.
 	SecretKeyRef KeyRef `json:"secretKeyRef"`
 }
 
 // ConfigMapSource names a value in a ConfigMap.
 type ConfigMapSource struct {
+	// A key of a ConfigMap in the resource's namespace.
 	ConfigMapKeyRef KeyRef `json:"configMapKeyRef"`
 }
 
 // KeyRef names one key of an object in the resource's namespace.
 type KeyRef struct {
+	// The object's name.
+	// +kubebuilder:validation:MaxLength=253
+	// +kubebuilder:validation:Pattern=`^[a-z0-9][a-z0-9.-]*$`
 	Name string `json:"name"`
-	Key  string `json:"key"`
+
+	// The key within its data.
+	// +kubebuilder:validation:MaxLength=253
+	// +kubebuilder:validation:Pattern=`^[A-Za-z0-9._-]+$`
+	Key string `json:"key"`
 }

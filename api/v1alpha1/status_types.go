@@ -14,63 +14,113 @@ const (
 	ConditionStalled        = "Stalled"
 )
 
+// ReasonProbing is the reason of an endpoint whose first probe has not ended.
+const ReasonProbing = "Probing"
+
 // ChainIndexerStatus is what the operator reports, and what an indexer serves at /v1/status.
 type ChainIndexerStatus struct {
-	ObservedGeneration int64              `json:"observedGeneration,omitempty"`
-	Conditions         []metav1.Condition `json:"conditions,omitempty"`
-	Endpoints          []EndpointStatus   `json:"endpoints,omitempty"`
-	HeadBlock          int64              `json:"headBlock,omitempty"`
-	// IndexedBlock is the newest block that the follower has stored.
-	IndexedBlock   int64            `json:"indexedBlock,omitempty"`
-	ConfirmedBlock int64            `json:"confirmedBlock,omitempty"`
-	FinalizedBlock int64            `json:"finalizedBlock,omitempty"`
-	Contracts      []ContractStatus `json:"contracts,omitempty"`
+	// The generation of the spec that this status describes.
+	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
+
+	// Ready, EndpointsReady, DatabaseReady, Synced and Backfilled, and Stalled while someone must act.
+	// Ready does not wait for history.
+	// +listType=map
+	// +listMapKey=type
+	Conditions []metav1.Condition `json:"conditions,omitempty"`
+
+	// The verdict on each endpoint.
+	Endpoints []EndpointStatus `json:"endpoints,omitempty"`
+
+	// The chain's newest block.
+	HeadBlock int64 `json:"headBlock,omitempty"`
+
+	// The newest block that the follower has stored.
+	IndexedBlock int64 `json:"indexedBlock,omitempty"`
+
+	// How many blocks indexedBlock is behind headBlock, headDepth included. Set by the operator.
+	Lag *int64 `json:"lag,omitempty"`
+
+	// The block up to which rows count as confirmed.
+	ConfirmedBlock int64 `json:"confirmedBlock,omitempty"`
+
+	// The block up to which rows are final.
+	FinalizedBlock int64 `json:"finalizedBlock,omitempty"`
+
+	// Each contract's progress.
+	Contracts []ContractStatus `json:"contracts,omitempty"`
 }
 
 // EndpointStatus is the verdict on one endpoint.
 type EndpointStatus struct {
-	Name    string       `json:"name"`
-	Ready   bool         `json:"ready"`
-	Reason  string       `json:"reason,omitempty"`
-	Message string       `json:"message,omitempty"`
-	Probe   *ProbeStatus `json:"probe,omitempty"`
-	Audit   *AuditStatus `json:"audit,omitempty"`
+	// The endpoint's name in the spec.
+	Name string `json:"name"`
+
+	// Whether the endpoint may be used.
+	Ready bool `json:"ready"`
+
+	// The verdict in a word, such as FailClosed, FailOpen, WrongChain, Unreachable, Inconclusive or MissingLogs.
+	Reason string `json:"reason,omitempty"`
+
+	// What was seen, and what to do about it.
+	Message string `json:"message,omitempty"`
+
+	// The counts of the last probe.
+	Probe *ProbeStatus `json:"probe,omitempty"`
+
+	// How well the history that it served has been checked.
+	Audit *AuditStatus `json:"audit,omitempty"`
 }
 
 // ProbeStatus counts the rounds of a probe.
 type ProbeStatus struct {
+	// When the probe ran.
 	Time metav1.Time `json:"time"`
-	// Rounds is how many were run.
+
+	// How many rounds were run.
 	Rounds int32 `json:"rounds"`
-	// Refused counts requests past the head that got an error while their control succeeded.
+
+	// Requests past the head that got an error while their control succeeded.
 	Refused int32 `json:"refused"`
-	// Answered counts requests past the head that got a result.
+
+	// Requests past the head that got a result.
 	Answered int32 `json:"answered"`
-	// Inconclusive counts rounds that proved nothing.
+
+	// Rounds that proved nothing.
 	Inconclusive int32 `json:"inconclusive"`
-	// NextBlockAnswered counts requests up to head+1 that got a result, which is allowed.
+
+	// Requests up to head+1 that got a result, which is allowed.
 	NextBlockAnswered int32 `json:"nextBlockAnswered"`
-	// Overshoot is how many blocks past the head were asked for.
+
+	// How many blocks past the head were asked for.
 	Overshoot int32 `json:"overshoot"`
 }
 
 // AuditStatus says how well the history that an endpoint served has been checked.
 type AuditStatus struct {
-	// Blocks counts the sampled blocks with logs in which the endpoint agreed with the receipts.
+	// The sampled blocks with logs in which the endpoint agreed with the receipts.
 	Blocks int64 `json:"blocks"`
-	// DetectableLoss is the share of damaged blocks that this sample catches with 95% confidence, such as "1.0%".
+
+	// The share of damaged blocks that this sample catches with 95% confidence, such as "1.0%".
 	DetectableLoss string `json:"detectableLoss,omitempty"`
 }
 
 // ContractStatus is one contract's progress.
 type ContractStatus struct {
+	// The contract's name in the spec.
 	Name string `json:"name"`
-	// LastScannedBlock is the block up to which the rows are stored without a gap, and checked.
+
+	// The block up to which the rows are stored without a gap, and checked.
 	LastScannedBlock int64 `json:"lastScannedBlock"`
-	// LastProvenBlock is the block up to which every block has been proven against its receipts root.
+
+	// The block up to which every block has been proven against its receipts root.
 	LastProvenBlock int64 `json:"lastProvenBlock"`
-	// StoredBlocks of TotalBlocks have been read.
-	StoredBlocks    int64        `json:"storedBlocks"`
-	TotalBlocks     int64        `json:"totalBlocks"`
+
+	// How many of totalBlocks have been read.
+	StoredBlocks int64 `json:"storedBlocks"`
+
+	// How many blocks there are to read.
+	TotalBlocks int64 `json:"totalBlocks"`
+
+	// When the backfill should end, at its present pace.
 	EstimatedFinish *metav1.Time `json:"estimatedFinish,omitempty"`
 }

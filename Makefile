@@ -1,0 +1,52 @@
+SHELL := bash
+.SHELLFLAGS := -eu -o pipefail -c
+
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+TOOLS := $(CURDIR)/.tools/bin
+TAGS := e2e,bench
+export PATH := $(TOOLS):$(PATH)
+
+.PHONY: help build demo test lint generate check-generated image e2e bench
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  %-16s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
+
+build: ## Build bin/chainindexer
+	go build -ldflags '-X main.version=$(VERSION)' -o bin/chainindexer ./cmd/chainindexer
+
+demo: build ## Index a local devnet into a local PostgreSQL, until Ctrl-C
+	@hack/tools.sh postgres
+	go build -o bin/demo ./hack/demo
+	@exec bin/demo
+
+test: ## Run the tests with -race, on PostgreSQL, go-ethereum and envtest
+	@hack/tools.sh postgres envtest helm
+	KUBEBUILDER_ASSETS='$(TOOLS)' go test -race ./...
+
+lint: ## Run golangci-lint and go vet, on the tests too
+	@hack/tools.sh golangci-lint
+	'$(TOOLS)/golangci-lint' run --allow-parallel-runners --build-tags $(TAGS) ./...
+	go vet -tags $(TAGS) ./...
+
+generate: ## Write the deep copies, the CRD, the RBAC role and what go generate makes
+	@hack/tools.sh controller-gen
+	'$(TOOLS)/controller-gen' object crd paths=./api/... output:crd:dir=config/crd/bases
+	'$(TOOLS)/controller-gen' rbac:roleName=manager-role paths=./controllers/... output:rbac:dir=config/rbac
+	go generate ./...
+
+check-generated: ## Fail if make generate changes a file
+	@checksums() { git ls-files -z --cached --others --exclude-standard | xargs -0 cksum | sort -k 3; }; \
+	before=$$(checksums); \
+	$(MAKE) --no-print-directory generate; \
+	diff <(echo "$$before") <(checksums) || { echo 'These files were out of date: commit what make generate wrote.' >&2; exit 1; }
+
+image: ## Write the container image to dist/image.tar, without Docker
+	go run ./hack/image
+
+e2e: ## Run the end-to-end test on the cluster that KUBECONFIG names
+	@hack/tools.sh postgres envtest helm
+	go test -tags e2e -count 1 -timeout 20m -v ./test/e2e
+
+bench: ## Run the benchmarks
+	@hack/tools.sh postgres
+	go test -tags bench -run '^$$' -bench . -benchtime 1x -timeout 60m ./test/bench

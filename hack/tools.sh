@@ -1,0 +1,104 @@
+#!/usr/bin/env bash
+# Installs development tools into the user's cache, where every clone finds them, and links them into .tools/bin.
+#
+#   hack/tools.sh TOOL...    TOOL is golangci-lint, controller-gen, envtest, helm or postgres
+#
+# Prebuilt programs come from conda-forge where micromamba is installed; elsewhere Go fetches or builds them.
+set -euo pipefail
+
+GOLANGCI_LINT=2.12.2
+CONTROLLER_GEN=0.23.0
+SETUP_ENVTEST=0.25.3
+KUBERNETES=1.34.3
+ETCD=3.4.16
+HELM=4.2.0
+
+ROOT=$(cd "$(dirname "$0")/.." && pwd)
+BIN=$ROOT/.tools/bin
+CACHE=${XDG_CACHE_HOME:-$HOME/.cache}/chainindexer/tools
+export PATH=$BIN:$PATH
+
+say() { echo "tools: $*" >&2; }
+die() { say "$*"; exit 1; }
+has() { command -v "$1" >/dev/null; }
+
+# Each installer fills $prefix/bin.
+from_conda() { micromamba create --quiet --yes --prefix "$prefix" --override-channels --channel conda-forge "$@" >/dev/null; }
+from_go() { GOBIN=$prefix/bin go install "$1"; }
+
+install_controller_gen() { from_go "sigs.k8s.io/controller-tools/cmd/controller-gen@v$CONTROLLER_GEN"; }
+
+install_golangci_lint() {
+  if has micromamba; then
+    from_conda "golangci-lint=$GOLANGCI_LINT"
+  else
+    from_go "github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$GOLANGCI_LINT"
+  fi
+}
+
+install_helm() {
+  if has micromamba; then
+    from_conda "kubernetes-helm=$HELM"
+  else
+    from_go "helm.sh/helm/v4/cmd/helm@v$HELM"
+  fi
+}
+
+install_envtest() {
+  if has micromamba; then
+    from_conda "kubernetes-server=$KUBERNETES" "kubernetes-client=$KUBERNETES" "etcd=$ETCD"
+  else
+    local assets
+    from_go "sigs.k8s.io/controller-runtime/tools/setup-envtest@v$SETUP_ENVTEST"
+    assets=$("$prefix/bin/setup-envtest" use --print path "${KUBERNETES%.*}.x")
+    cp "$assets"/* "$prefix/bin"
+  fi
+}
+
+install_conda_postgres() { from_conda 'postgresql>=15'; }
+
+# provide NAME INSTALLER PROGRAM...: runs INSTALLER unless the cache holds NAME, then links the programs.
+provide() {
+  local prefix=$CACHE/$1 program
+  if [[ ! -e $prefix/.installed ]]; then
+    say "installing $1"
+    rm -rf "$prefix"
+    "$2"
+    touch "$prefix/.installed"
+  fi
+  for program in "${@:3}"; do
+    [[ $BIN/$program -ef $prefix/bin/$program ]] || ln -sf "$prefix/bin/$program" "$BIN/$program"
+  done
+}
+
+# The system's package comes first for root: the server runs as nobody, who cannot reach root's cache.
+provide_postgres() {
+  if has_postgres; then
+    return
+  elif ((EUID != 0)) && has micromamba; then
+    provide postgresql install_conda_postgres postgres initdb psql
+  elif ((EUID != 0)) && has brew; then
+    brew install postgresql@18
+  elif has apt-get; then
+    say "installing postgresql with apt-get"
+    as_root apt-get -qq update
+    as_root env DEBIAN_FRONTEND=noninteractive apt-get -qq install --yes --no-install-recommends postgresql
+  fi
+  go run -C "$ROOT" ./hack/findpg >/dev/null
+}
+
+has_postgres() { go run -C "$ROOT" ./hack/findpg &>/dev/null; }
+as_root() { if ((EUID == 0)); then "$@"; else sudo "$@"; fi; }
+
+(($#)) || die "name a tool: golangci-lint, controller-gen, envtest, helm or postgres"
+mkdir -p "$BIN" "$CACHE"
+for tool; do
+  case $tool in
+    golangci-lint) provide "golangci-lint-$GOLANGCI_LINT" install_golangci_lint golangci-lint ;;
+    controller-gen) provide "controller-gen-$CONTROLLER_GEN" install_controller_gen controller-gen ;;
+    envtest) provide "envtest-$KUBERNETES-$ETCD" install_envtest kube-apiserver etcd kubectl ;;
+    helm) provide "helm-$HELM" install_helm helm ;;
+    postgres) provide_postgres ;;
+    *) die "unknown tool: $tool" ;;
+  esac
+done

@@ -1,7 +1,7 @@
 package localpg
 
 import (
-	"context"
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -39,13 +39,12 @@ func serverAccount() (account, error) {
 
 func (a account) borrowed() bool { return a.credential != nil }
 
-// command runs in a process group of its own, so that Ctrl-C reaches the database's clients before the database.
-func (a account) command(ctx context.Context, program string, args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, program, args...)
+// adopt makes cmd run as this user, free of the caller's locale and working folder.
+func (a account) adopt(cmd *exec.Cmd) {
 	cmd.Dir = "/"
 	cmd.Env = append(os.Environ(), "LC_ALL=C")
-	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: a.credential, Setpgid: true}
-	return cmd
+	cmd.SysProcAttr = cmp.Or(cmd.SysProcAttr, &syscall.SysProcAttr{})
+	cmd.SysProcAttr.Credential = a.credential
 }
 
 // handOver gives a file or folder to cmd as the value of flag. A borrowed user gets it as an open descriptor, which

@@ -14,6 +14,8 @@ import (
 	"syscall"
 
 	"github.com/cenkalti/backoff/v5"
+
+	"github.com/chainindexer/chainindexer/internal/localpg/tether"
 )
 
 // The entries of a server's folder.
@@ -133,10 +135,6 @@ func (f *folder) initialize(ctx context.Context, programs string, durable bool) 
 	return os.Rename(f.path(newDataDir), f.path(dataDir))
 }
 
-// tether runs its arguments, and interrupts them when its standard input closes: on request, or because the caller
-// has died, in whatever way.
-const tether = `exec 9<&0 </dev/null; (read -r _ <&9; kill -INT 0) & exec "$@" 9<&-`
-
 // launch starts a program that ends with ctx or with this process. Each of entries is a flag and what it points at.
 func (f *folder) launch(ctx context.Context, program string, args []string, entries map[string]string) (*exec.Cmd, error) {
 	log, err := os.OpenFile(f.path(logFile), os.O_CREATE|os.O_WRONLY|os.O_TRUNC, 0o600)
@@ -144,8 +142,12 @@ func (f *folder) launch(ctx context.Context, program string, args []string, entr
 		return nil, err
 	}
 	defer log.Close()
-	cmd := f.owner.command(ctx, "/bin/sh", append([]string{"-c", tether, "sh", program}, args...)...)
-	cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = log, log, []*os.File{f.server}
+	cmd, err := tether.Command(ctx, program, args...)
+	if err != nil {
+		return nil, err
+	}
+	f.owner.adopt(cmd)
+	cmd.Stdout, cmd.Stderr, cmd.ExtraFiles, cmd.WaitDelay = log, log, []*os.File{f.server}, patience
 	for flag, name := range entries {
 		file, err := os.Open(f.path(name))
 		if err != nil {
@@ -156,11 +158,6 @@ func (f *folder) launch(ctx context.Context, program string, args []string, entr
 			return nil, err
 		}
 	}
-	stdin, err := cmd.StdinPipe()
-	if err != nil {
-		return nil, err
-	}
-	cmd.Cancel, cmd.WaitDelay = stdin.Close, patience
 	return cmd, cmd.Start()
 }
 

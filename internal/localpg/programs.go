@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 )
@@ -87,7 +88,9 @@ func installed() []string {
 }
 
 func majorVersion(ctx context.Context, owner account, postgres string) (int, error) {
-	out, err := owner.command(ctx, postgres, "--version").Output()
+	cmd := exec.CommandContext(ctx, postgres, "--version")
+	owner.adopt(cmd)
+	out, err := cmd.Output()
 	if errors.Is(err, os.ErrPermission) && owner.borrowed() {
 		return 0, fmt.Errorf("%s is out of reach of the user %s, and PostgreSQL refuses to run as root", postgres, borrowedUser)
 	}

@@ -21,7 +21,7 @@ demo: build ## Index a local devnet into a local PostgreSQL, until Ctrl-C
 
 test: ## Run the tests with -race, on PostgreSQL, go-ethereum and envtest
 	@hack/tools.sh postgres envtest helm
-	KUBEBUILDER_ASSETS='$(TOOLS)' go test -race ./...
+	KUBEBUILDER_ASSETS='$(TOOLS)' go test -race -count 1 ./...
 
 lint: ## Run golangci-lint and go vet, on the tests too
 	@hack/tools.sh golangci-lint
@@ -37,7 +37,7 @@ generate: ## Write the deep copies, the CRD, the RBAC role and what go generate 
 check-generated: ## Fail if make generate changes a file
 	@checksums() { git ls-files -z --cached --others --exclude-standard | xargs -0 cksum | sort -k 3; }; \
 	before=$$(checksums); \
-	$(MAKE) --no-print-directory generate; \
+	$(MAKE) --no-print-directory generate || exit; \
 	diff <(echo "$$before") <(checksums) || { echo 'These files were out of date: commit what make generate wrote.' >&2; exit 1; }
 
 image: ## Write the container image to dist/image.tar, without Docker

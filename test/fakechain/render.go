@@ -51,9 +51,10 @@ const (
 	fullTransactions
 )
 
-func (t *text) block(b *block, form transactionsAs) *text {
+func (t *text) block(b *block, form transactionsAs) {
 	if b.recording != nil {
-		return t.verbatim(b.recording.header)
+		t.verbatim(b.recording.header)
+		return
 	}
 	var zeros chain.Hash
 	t.raw(`{"number":`).quantity(b.number).raw(`,"hash":`).hex(b.hash[:]).raw(`,"parentHash":`).hex(b.parent[:])
@@ -72,7 +73,7 @@ func (t *text) block(b *block, form transactionsAs) *text {
 			}
 		})
 	}
-	return t.raw("}")
+	t.raw("}")
 }
 
 func (t *text) transaction(b *block, index int) {

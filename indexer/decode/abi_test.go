@@ -77,7 +77,7 @@ var typedSignatures = map[string]string{
 	"Ping()": "Ping()",
 	"event Transfer(address indexed from, address indexed to, uint value);":                     "Transfer(address indexed,address indexed,uint256)",
 	"  event  E (\r\n address payable indexed a, // who\n /* what */ int\u00a0b\n) anonymous ;": "E(address indexed,int256) anonymous",
-	"E(tuple(uint a, byte b) [ 2 ][] memory items, (bool, string s) indexed)":                   "E((uint256 a,bytes1 b)[2][],(bool,string) indexed)",
+	"E(tuple(uint a, byte b) [ 2 ][] memory items, (bool, string s) memory indexed)":            "E((uint256 a,bytes1 b)[2][],(bool,string) indexed)",
 	"event transfer(function callback, fixed)":                                                  "transfer(function,fixed128x18)",
 }
 

@@ -53,16 +53,17 @@ func appendWordField(buf []byte, t *abiType, data []byte) ([]byte, bool) {
 	return buf, true
 }
 
-func (r *reader) appendArray(buf []byte, element *abiType, v value) ([]byte, bool) {
+func (r *reader) appendArray(buf []byte, element *abiType, v frame) ([]byte, bool) {
 	const hasNulls, lowerBound = 0, 1
-	dimensions := min(v.count, 1) // an empty array has none
-	header := [...]uint32{uint32(dimensions), hasNulls, element.sql.oid, uint32(v.count), lowerBound}
+	count := v.heads / wordSize
+	dimensions := min(count, 1) // an empty array has none
+	header := [...]uint32{uint32(dimensions), hasNulls, element.sql.oid, uint32(count), lowerBound}
 	for _, field := range header[:3+2*dimensions] {
 		buf = binary.BigEndian.AppendUint32(buf, field)
 	}
 	ok := true
-	for i := 0; ok && i < v.count; i++ {
-		buf, ok = r.appendField(buf, element, v.frame, i*wordSize)
+	for i := 0; ok && i < count; i++ {
+		buf, ok = r.appendField(buf, element, v, i*wordSize)
 	}
 	return buf, ok
 }

@@ -136,13 +136,13 @@ func (e *Event) fitsTopics(log *chain.Log) bool {
 }
 
 // locate finds one argument in a log, without looking at the others.
-func (e *Event) locate(in *argument, log *chain.Log) (value, bool) {
+func (e *Event) locate(in *argument, log *chain.Log) (frame, bool) {
 	r, data, ok := newReader(log.Data, e.heads)
 	switch {
 	case !ok || !e.fitsTopics(log):
-		return value{}, false
+		return frame{}, false
 	case in.indexed:
-		return value{frame: frame{data: log.Topic[in.at][:]}}, true
+		return frame{log.Topic[in.at][:], wordSize}, true
 	}
 	return r.open(in.typ, data, in.at)
 }
@@ -171,10 +171,7 @@ func (e *Event) Addresses(argument string) (func(*chain.Log) []chain.Address, er
 			return nil
 		}
 		v, _ := e.locate(in, log)
-		if !isList {
-			v.count = 1
-		}
-		addresses := make([]chain.Address, v.count)
+		addresses := make([]chain.Address, v.heads/wordSize)
 		for i := range addresses {
 			addresses[i].SetBytes(v.data[i*wordSize:][:wordSize])
 		}

@@ -56,7 +56,7 @@ func (f *Function) Text(result []byte) (string, bool) {
 	var text []byte
 	switch first := f.outputs.components[0].typ; {
 	case len(f.outputs.components) > 1:
-		text, ok = r.appendJSON(nil, f.outputs, value{frame: data})
+		text, ok = r.appendJSON(nil, f.outputs, data)
 	case first.kind == kindString && len(result) == wordSize:
 		// Early tokens, such as MKR, answer name() and symbol() with a bytes32.
 		text = appendString(nil, bytes.TrimRight(result, "\x00"), false)
@@ -94,10 +94,10 @@ func (r *reader) inputText(t *abiType, f frame, at int) ([]byte, bool) {
 
 var arrayEscaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
 
-func (r *reader) arrayText(element *abiType, v value) ([]byte, bool) {
-	elements := make([]string, v.count)
+func (r *reader) arrayText(element *abiType, v frame) ([]byte, bool) {
+	elements := make([]string, v.heads/wordSize)
 	for i := range elements {
-		text, ok := r.inputText(element, v.frame, i*wordSize)
+		text, ok := r.inputText(element, v, i*wordSize)
 		if !ok {
 			return nil, false
 		}

@@ -189,8 +189,8 @@ func randomValue(r *rand.Rand, t *abiType) any {
 	case kindBytes:
 		return hexutil.Encode(some(r.IntN(70)))
 	case kindArray:
-		length := t.length
-		if length == anyLength {
+		length := t.bodySize / t.element.headSize
+		if length == 0 {
 			length = r.IntN(4)
 		}
 		for range length {

@@ -19,13 +19,13 @@ func jsonPrefix(i int, name string, keyed bool) string {
 }
 
 // appendJSON appends a value as JSON. Numbers are strings, since most readers of JSON would round them.
-func (r *reader) appendJSON(buf []byte, t *abiType, v value) ([]byte, bool) {
+func (r *reader) appendJSON(buf []byte, t *abiType, v frame) ([]byte, bool) {
 	ok := true
 	switch t.kind {
 	case kindTuple:
 		for i := 0; ok && i < len(t.components); i++ {
 			c := &t.components[i]
-			buf, ok = r.appendJSONAt(append(buf, c.prefix...), c.typ, v.frame, c.at)
+			buf, ok = r.appendJSONAt(append(buf, c.prefix...), c.typ, v, c.at)
 		}
 		if t.keyed {
 			return append(buf, '}'), ok
@@ -33,11 +33,11 @@ func (r *reader) appendJSON(buf []byte, t *abiType, v value) ([]byte, bool) {
 		return append(buf, ']'), ok
 	case kindArray:
 		buf = append(buf, '[')
-		for i := 0; ok && i < v.count; i++ {
-			if i > 0 {
+		for at := 0; ok && at < v.heads; at += t.element.headSize {
+			if at > 0 {
 				buf = append(buf, ',')
 			}
-			buf, ok = r.appendJSONAt(buf, t.element, v.frame, i*t.element.headSize)
+			buf, ok = r.appendJSONAt(buf, t.element, v, at)
 		}
 		return append(buf, ']'), ok
 	case kindString:

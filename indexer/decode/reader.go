@@ -10,16 +10,11 @@ type reader struct {
 	read int
 }
 
-// frame is a sequence of values: their heads come first, and their offsets count from its start.
+// frame is where a value lies. A word, bytes or a string begin it. The heads of a tuple's or an array's parts
+// begin it, and their offsets count from its start.
 type frame struct {
 	data  []byte
 	heads int // in bytes, all within data
-}
-
-// value is where a value lies. For a word, bytes or a string, data begins with the content.
-type value struct {
-	frame
-	count int // of an array's elements
 }
 
 func newReader(data []byte, heads int) (reader, frame, bool) {
@@ -27,30 +22,27 @@ func newReader(data []byte, heads int) (reader, frame, bool) {
 }
 
 // open finds the value whose head is at the given place in the frame.
-func (r *reader) open(t *abiType, f frame, at int) (value, bool) {
+func (r *reader) open(t *abiType, f frame, at int) (frame, bool) {
 	if !t.dynamic {
-		return value{frame{f.data[at:], t.bodySize}, t.length}, true
+		return frame{f.data[at:], t.headSize}, true
 	}
-	return r.follow(t, f, at)
-}
-
-func (r *reader) follow(t *abiType, f frame, at int) (value, bool) {
 	offset, ok := sizeAt(f.data[at:], len(f.data))
 	if !ok || offset < f.heads {
-		return value{}, false
+		return frame{}, false
 	}
-	v := value{frame{f.data[offset:], t.bodySize}, t.length}
+	v := frame{f.data[offset:], t.bodySize}
 	if t.bodySize == 0 { // its length is in the data
-		if v.count, ok = sizeAt(v.data, len(v.data)-wordSize); !ok {
-			return value{}, false
+		length, ok := sizeAt(v.data, len(v.data)-wordSize)
+		if !ok {
+			return frame{}, false
 		}
 		v.data = v.data[wordSize:]
 		r.read += wordSize
 		if t.kind == kindArray {
-			v.heads = v.count * t.element.headSize
+			v.heads = length * t.element.headSize
 		} else {
-			v.data = v.data[:v.count] // the padding is not needed: early compilers left it out
-			r.read += (v.count + wordSize - 1) / wordSize * wordSize
+			v.data = v.data[:length] // the padding is not needed: early compilers left it out
+			r.read += (length + wordSize - 1) / wordSize * wordSize
 		}
 	}
 	r.read += v.heads

@@ -12,6 +12,7 @@ import (
 var (
 	tokenPattern = regexp.MustCompile(`(?s)//[^\n]*|/\*.*?\*/|[\w$.]+|[^\s\pZ\x{feff}]`)
 
+	argumentModifiers = []string{"indexed", "memory", "calldata"}
 	functionModifiers = []string{"external", "public", "view", "pure", "constant", "payable", "nonpayable", "virtual", "override"}
 	otherDeclarations = []string{"constructor", "error", "fallback", "receive", "struct"}
 )
@@ -153,11 +154,14 @@ func (p *parser) arguments(depth int) ([]argument, error) {
 		if err != nil {
 			return nil, err
 		}
-		arg := argument{typ: t, indexed: p.accept("indexed")}
+		arg := argument{typ: t}
+		for slices.Contains(argumentModifiers, p.peek()) {
+			arg.indexed = p.next() == "indexed" || arg.indexed
+		}
 		if arg.indexed && depth > 0 {
 			return nil, errors.New("a tuple's component cannot be indexed")
 		}
-		if p.accept("memory", "calldata"); isName(p.peek()) {
+		if isName(p.peek()) {
 			arg.name = p.next()
 		}
 		list = append(list, arg)

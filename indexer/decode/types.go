@@ -70,12 +70,11 @@ type abiType struct {
 	from, to int  // where in its word an address or a bytesN lies
 	scale    int  // a decimal's digits after the point
 
-	length     int // of an array, or anyLength
 	element    *abiType
 	components []argument
 
 	headSize int // the bytes that it takes among its siblings
-	bodySize int // the bytes that the heads of a tuple's components take
+	bodySize int // the bytes that its parts' heads take; 0 where the data says
 	nesting  int
 
 	canonical string
@@ -176,7 +175,7 @@ func bytesAt(k kind, from, to int) abiType {
 }
 
 func newArray(element *abiType, length int) (*abiType, error) {
-	t := &abiType{kind: kindArray, sql: sqlJSONB, element: element, length: length, nesting: element.nesting + 1}
+	t := &abiType{kind: kindArray, sql: sqlJSONB, element: element, nesting: element.nesting + 1}
 	t.dynamic = element.dynamic || length == anyLength
 	if element.nesting == 0 {
 		t.sql = sqlType{name: element.sql.name + "[]"}

@@ -1,0 +1,105 @@
+package rpc
+
+import (
+	"net/http"
+	"slices"
+	"sync"
+	"time"
+)
+
+const (
+	largestBatch = 100
+	widenEvery   = time.Minute
+)
+
+// batchLimit is the batch size learnt from refusals. It doubles for every minute without one.
+type batchLimit struct {
+	mu     sync.Mutex
+	learnt int
+	since  time.Time
+}
+
+func (b *batchLimit) size() int {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.widened()
+}
+
+func (b *batchLimit) widened() int {
+	if b.learnt == 0 {
+		return largestBatch
+	}
+	return min(b.learnt<<min(time.Since(b.since)/widenEvery, 8), largestBatch)
+}
+
+func (b *batchLimit) narrow(size int) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.learnt, b.since = min(size, b.widened()), time.Now()
+}
+
+// batchSizer finds the batch size for one list of calls. A refusal that does not name its cause may be the
+// calls' own fault, so it binds other callers only once smaller batches have cured it.
+type batchSizer struct {
+	limit   *batchLimit
+	trial   int    // the size being tried, or 0
+	suspect *Error // the refusal that led to the trial
+}
+
+func (s *batchSizer) size() int {
+	if s.trial > 0 {
+		return min(s.trial, s.limit.size())
+	}
+	return s.limit.size()
+}
+
+// accepted counts the calls at the start of a batch that need not be sent again in a smaller one.
+func (s *batchSizer) accepted(batch []*Call) int {
+	if len(batch) == 1 {
+		return 1
+	}
+	half := (len(batch) + 1) / 2
+	if i := slices.IndexFunc(batch, failedAs(BatchTooLarge)); i >= 0 {
+		if stated := batch[i].Err.maxBatch; 0 < stated && stated < len(batch) {
+			s.limit.narrow(stated)
+		} else {
+			s.limit.narrow(half)
+		}
+		return i
+	}
+	if refusedWhole(batch) {
+		s.trial, s.suspect = half, batch[0].Err
+		return 0
+	}
+	// The answers were too large together. Only the caller can make a query for logs smaller.
+	if i := slices.IndexFunc(batch, failedAs(TooManyResults)); i >= 0 && !slices.ContainsFunc(batch[i:], asksForLogs) {
+		s.trial = half
+		return i
+	}
+	return len(batch)
+}
+
+func asksForLogs(call *Call) bool { return call.method == methodLogs }
+
+func refusedWhole(batch []*Call) bool {
+	if countKind(batch, Unknown) == len(batch) {
+		return true
+	}
+	last := batch[len(batch)-1].Err
+	if last == nil || !last.shared || countKind(batch, last.Kind) < len(batch) {
+		return false
+	}
+	switch last.Kind {
+	case RangeTooWide, TooManyResults, FilterTooLarge, RateLimited, Timeout, Unreachable, Canceled:
+		return false
+	default:
+		return last.status != http.StatusUnauthorized
+	}
+}
+
+// learn adopts the size of a trial that made the refusal go away.
+func (s *batchSizer) learn(calls []*Call) {
+	if s.suspect != nil && countKind(calls, s.suspect.Kind)+countKind(calls, Unreachable) == 0 {
+		s.limit.narrow(s.trial)
+	}
+}

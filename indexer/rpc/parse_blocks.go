@@ -97,8 +97,9 @@ func (d *decoder) receipt(r *chain.Receipt) error {
 		case "status":
 			err = d.quantity(&r.Status)
 		case "root":
-			if err = d.bytes(&r.PostState); len(r.PostState) == 0 {
-				r.PostState = nil
+			var root chain.Hash // "0x" and zeros stand for none
+			if err = d.fixedOrEmpty(root[:]); root != (chain.Hash{}) {
+				r.PostState = root.Bytes()
 			}
 		case "cumulativeGasUsed":
 			err = d.quantity(&r.CumulativeGasUsed)

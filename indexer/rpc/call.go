@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 
 	"github.com/ethereum/go-ethereum/common/hexutil"
-	"github.com/go-faster/jx"
 
 	"github.com/chainindexer/chainindexer/indexer/chain"
 )
@@ -27,12 +26,12 @@ type Call struct {
 
 	method string
 	params []byte
-	shape  jx.Type // of the result
+	shape  byte // the first of the result
 	decode func(*decoder) error
 	reset  func()
 }
 
-func newCall[T any](method string, shape jx.Type, out *T, decode func(*decoder, *T) error, params ...any) *Call {
+func newCall[T any](method string, shape byte, out *T, decode func(*decoder, *T) error, params ...any) *Call {
 	encoded, _ := json.Marshal(append([]any{}, params...)) // strings, hashes and numbers cannot fail
 	return &Call{
 		method: method, params: encoded, shape: shape,
@@ -42,11 +41,11 @@ func newCall[T any](method string, shape jx.Type, out *T, decode func(*decoder, 
 }
 
 // ChainID asks for the chain's id.
-func ChainID(out *uint64) *Call { return newCall("eth_chainId", jx.String, out, (*decoder).quantity) }
+func ChainID(out *uint64) *Call { return newCall("eth_chainId", '"', out, (*decoder).quantity) }
 
 // BlockNumber asks for the height of the head.
 func BlockNumber(out *uint64) *Call {
-	return newCall("eth_blockNumber", jx.String, out, (*decoder).quantity)
+	return newCall("eth_blockNumber", '"', out, (*decoder).quantity)
 }
 
 // HeaderByNumber asks for the canonical header at a height.
@@ -56,12 +55,12 @@ func HeaderByNumber(number uint64, out *chain.Header) *Call {
 
 // HeaderByTag asks for the Latest or the Finalized header.
 func HeaderByTag(tag string, out *chain.Header) *Call {
-	return newCall("eth_getBlockByNumber", jx.Object, out, (*decoder).header, tag, false)
+	return newCall("eth_getBlockByNumber", '{', out, (*decoder).header, tag, false)
 }
 
 // HeaderByHash asks for a header, which need not be canonical.
 func HeaderByHash(hash chain.Hash, out *chain.Header) *Call {
-	return newCall("eth_getBlockByHash", jx.Object, out, (*decoder).header, hash, false)
+	return newCall("eth_getBlockByHash", '{', out, (*decoder).header, hash, false)
 }
 
 // Logs asks for the matching logs of a range. They replace the contents of out, in its spare capacity.
@@ -92,24 +91,24 @@ func logs(filter chain.Filter, query logQuery, out *[]chain.Log) *Call {
 			topics[i], query.Topics = allowed, topics[:i+1]
 		}
 	}
-	call := newCall(methodLogs, jx.Array, out, (*decoder).logs, query)
+	call := newCall(methodLogs, '[', out, (*decoder).logs, query)
 	call.reset = func() { *out = (*out)[:0] }
 	return call
 }
 
 // Receipts asks for all of a block's receipts.
 func Receipts(block chain.Hash, out *[]chain.Receipt) *Call {
-	return newCall("eth_getBlockReceipts", jx.Array, out, (*decoder).receipts, block)
+	return newCall("eth_getBlockReceipts", '[', out, (*decoder).receipts, block)
 }
 
 // Receipt asks for one transaction's receipt.
 func Receipt(transaction chain.Hash, out *chain.Receipt) *Call {
-	return newCall("eth_getTransactionReceipt", jx.Object, out, (*decoder).receipt, transaction)
+	return newCall("eth_getTransactionReceipt", '{', out, (*decoder).receipt, transaction)
 }
 
 // Transactions asks for all of a block's transactions.
 func Transactions(block chain.Hash, out *[]chain.Transaction) *Call {
-	return newCall("eth_getBlockByHash", jx.Object, out, (*decoder).transactions, block, true)
+	return newCall("eth_getBlockByHash", '{', out, (*decoder).transactions, block, true)
 }
 
 // At names the block whose state is read.
@@ -126,10 +125,10 @@ func AtHash(hash chain.Hash) At { return At{map[string]any{"blockHash": hash}} }
 
 // EthCall runs a contract without a transaction.
 func EthCall(to chain.Address, data []byte, at At, out *[]byte) *Call {
-	return newCall(methodCall, jx.String, out, (*decoder).bytes, map[string]any{"to": to, "data": hexutil.Bytes(data)}, at.param)
+	return newCall(methodCall, '"', out, (*decoder).bytes, map[string]any{"to": to, "data": hexutil.Bytes(data)}, at.param)
 }
 
 // Code asks for a contract's bytecode, which is empty where there is none.
 func Code(address chain.Address, at At, out *[]byte) *Call {
-	return newCall("eth_getCode", jx.String, out, (*decoder).bytes, address, at.param)
+	return newCall("eth_getCode", '"', out, (*decoder).bytes, address, at.param)
 }

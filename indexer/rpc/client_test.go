@@ -147,7 +147,7 @@ func TestMeterAndSizeLimit(t *testing.T) {
 		assert.Len(t, logs, 3000)
 		assert.Same(t, storage, &logs[0])
 		assert.Equal(t, len(body), total)
-		assert.GreaterOrEqual(t, reports, len(body)/(meterEvery+readBuffer))
+		assert.GreaterOrEqual(t, reports, len(body)/(meterEvery+windowSize))
 
 		full := errors.New("full")
 		require.ErrorIs(t, client.Do(WithMeter(t.Context(), func(int) error { return full }), anyLogs(&logs)), full)

@@ -4,14 +4,14 @@ import (
 	"encoding/binary"
 	"io"
 	"math"
+	"strconv"
 	"sync"
 
-	"github.com/go-faster/jx"
 	"github.com/holiman/uint256"
 )
 
 const (
-	readBuffer   = 128 << 10
+	windowSize   = 128 << 10
 	smallestSlab = 1 << 10
 	largestSlab  = 256 << 10
 )
@@ -28,27 +28,21 @@ const (
 
 // decoder reads the values of Ethereum's JSON-RPC.
 type decoder struct {
-	*jx.Decoder
+	scanner
 	slab []byte // byte strings are carved from it, and keep it alive
 	// Neighbouring logs mostly share these.
 	address, blockHash, topic0 lastValue
 }
 
-var streams = sync.Pool{New: func() any { return jx.Decode(nil, readBuffer) }}
+var windows = sync.Pool{New: func() any { return new([windowSize]byte) }}
 
-func streamDecoder(source io.Reader) *decoder {
-	stream, _ := streams.Get().(*jx.Decoder)
-	stream.Reset(source)
-	return &decoder{Decoder: stream}
+// streamDecoder must be released after use.
+func streamDecoder(source io.Reader) (d *decoder, release func()) {
+	window, _ := windows.Get().(*[windowSize]byte)
+	return &decoder{scanner: scanner{source: source, window: window[:0]}}, func() { windows.Put(window) }
 }
 
-// release ends the use of a streamDecoder.
-func (d *decoder) release() {
-	d.Reset(nil)
-	streams.Put(d.Decoder)
-}
-
-func bytesDecoder(text []byte) *decoder { return &decoder{Decoder: jx.DecodeBytes(text)} }
+func bytesDecoder(text []byte) *decoder { return &decoder{scanner: scanner{window: text}} }
 
 // parse decodes a whole JSON text.
 func parse[T any](text []byte, decode func(*decoder, *T) error) (T, error) {
@@ -57,7 +51,7 @@ func parse[T any](text []byte, decode func(*decoder, *T) error) (T, error) {
 	if err := decode(d, &out); err != nil {
 		return none, err
 	}
-	if d.Next() != jx.Invalid {
+	if d.peek() != 0 {
 		return none, formatError("more follows the JSON value")
 	}
 	return out, nil
@@ -100,7 +94,7 @@ func unhex(out, digits []byte) error {
 
 // digits returns what follows the 0x of a string. It is valid until the next read.
 func (d *decoder) digits() ([]byte, error) {
-	text, err := d.StrBytes()
+	text, err := d.plain()
 	if err != nil {
 		return nil, err
 	}
@@ -168,10 +162,16 @@ func (d *decoder) bytes(out *[]byte) error {
 }
 
 // quantity reads a number in hex, or a plain JSON number.
-func (d *decoder) quantity(out *uint64) (err error) {
-	if d.Next() == jx.Number {
-		*out, err = d.UInt64()
-		return err
+func (d *decoder) quantity(out *uint64) error {
+	if d.peek() != '"' {
+		text, err := d.raw()
+		if err == nil {
+			*out, err = strconv.ParseUint(string(text), 10, 64)
+		}
+		if err != nil {
+			return errQuantity
+		}
+		return nil
 	}
 	digits, err := d.digits()
 	if err != nil {
@@ -206,8 +206,8 @@ func (d *decoder) index(out *uint32) error {
 
 // amount reads a quantity of up to 256 bits.
 func (d *decoder) amount(out **uint256.Int) error {
-	if d.Next() == jx.Number {
-		number, err := d.Num()
+	if d.peek() != '"' {
+		number, err := d.raw()
 		if *out = new(uint256.Int); err != nil || (*out).SetFromDecimal(string(number)) != nil {
 			return errQuantity
 		}

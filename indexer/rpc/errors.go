@@ -118,13 +118,8 @@ func unreachable(err error) *Error {
 	return e
 }
 
-// malformed leaves out the JSON decoder's own text, which quotes the answer.
-func malformed(err error) *Error {
-	if format, ok := errors.AsType[formatError](err); ok {
-		return &Error{Kind: Unreachable, detail: format.Error()}
-	}
-	return &Error{Kind: Unreachable, detail: "the answer is cut or malformed"}
-}
+// malformed takes a decoder's error, which never quotes the answer.
+func malformed(err error) *Error { return &Error{Kind: Unreachable, detail: err.Error()} }
 
 // named returns a copy of the error that says whose it is.
 func (c *Client) named(method string, e *Error) *Error {

@@ -4,7 +4,6 @@ import (
 	"math"
 	"strconv"
 
-	"github.com/go-faster/jx"
 	"github.com/holiman/uint256"
 
 	"github.com/chainindexer/chainindexer/indexer/chain"
@@ -23,20 +22,10 @@ var (
 	transactionFields = required{"a transaction", []string{"hash"}}
 )
 
-// fields reads an object, in which a null is as good as a missing key.
-func (d *decoder) fields(read func(key []byte) error) error {
-	return d.ObjBytes(func(_ *jx.Decoder, key []byte) error {
-		if d.Next() == jx.Null {
-			return d.Null()
-		}
-		return read(key)
-	})
-}
-
 // list reads an array. The result is not nil.
 func list[T any](d *decoder, out *[]T, read func(*T) error) error {
 	*out = []T{}
-	return d.Arr(func(*jx.Decoder) error {
+	return d.array(func() error {
 		*out = append(*out, *new(T))
 		return read(&(*out)[len(*out)-1])
 	})
@@ -61,7 +50,7 @@ func (d *decoder) header(h *chain.Header) error {
 		case "transactions":
 			err = list(d, &h.Transactions, d.transactionHash)
 		default:
-			err = d.Skip()
+			err = d.skip()
 		}
 		return err
 	})
@@ -69,7 +58,7 @@ func (d *decoder) header(h *chain.Header) error {
 }
 
 func (d *decoder) transactionHash(out *chain.Hash) error {
-	if d.Next() != jx.Object {
+	if d.peek() != '{' {
 		return d.fixed(out[:])
 	}
 	var whole chain.Transaction
@@ -114,7 +103,7 @@ func (d *decoder) receipt(r *chain.Receipt) error {
 			r.DepositReceiptVersion = new(uint64)
 			err = d.quantity(r.DepositReceiptVersion)
 		default:
-			err = d.Skip()
+			err = d.skip()
 		}
 		return err
 	})
@@ -137,7 +126,7 @@ func (d *decoder) transactions(out *[]chain.Transaction) error {
 	var seen uint
 	err := d.fields(func(key []byte) error {
 		if string(key) != "transactions" {
-			return d.Skip()
+			return d.skip()
 		}
 		seen = 1
 		return list(d, out, func(t *chain.Transaction) error {
@@ -173,7 +162,7 @@ func (d *decoder) transaction(t *chain.Transaction) error {
 		case "input":
 			err = d.bytes(&t.Input)
 		default:
-			err = d.Skip()
+			err = d.skip()
 		}
 		return err
 	})
@@ -181,7 +170,7 @@ func (d *decoder) transaction(t *chain.Transaction) error {
 }
 
 func (d *decoder) recipient(out **chain.Address) error {
-	text, err := d.StrBytes()
+	text, err := d.plain()
 	if err != nil || len(text) == 0 || string(text) == "0x" {
 		return err
 	}

@@ -4,8 +4,6 @@ import (
 	"math/bits"
 	"slices"
 
-	"github.com/go-faster/jx"
-
 	"github.com/chainindexer/chainindexer/indexer/chain"
 )
 
@@ -13,7 +11,7 @@ import (
 func ParseLogs(text []byte) ([]chain.Log, error) { return parse(text, (*decoder).logs) }
 
 func (d *decoder) logs(out *[]chain.Log) error {
-	return d.Arr(func(*jx.Decoder) error {
+	return d.array(func() error {
 		n := len(*out)
 		if n == cap(*out) {
 			*out = slices.Grow(*out, n) // append's smaller steps would copy each log five times
@@ -68,9 +66,11 @@ func (d *decoder) log(l *chain.Log) (removed bool, err error) {
 		case "blockTimestamp":
 			err = d.quantity(&l.BlockTime)
 		case "removed":
-			removed, err = d.Bool()
+			var value []byte
+			value, err = d.raw()
+			removed = string(value) == "true"
 		default:
-			err = d.Skip()
+			err = d.skip()
 		}
 		return err
 	})
@@ -81,7 +81,7 @@ func (d *decoder) log(l *chain.Log) (removed bool, err error) {
 }
 
 func (d *decoder) topics(l *chain.Log) error {
-	return d.Arr(func(*jx.Decoder) error {
+	return d.array(func() error {
 		if l.TopicCount == chain.MaxTopics {
 			return formatError("a log has more than four topics")
 		}

@@ -179,6 +179,31 @@ func TestLogsEqualGoEthereums(t *testing.T) {
 	requireLogs(t, text, logs)
 }
 
+func TestStreamMayBreakAnywhere(t *testing.T) {
+	want, err := ParseLogs([]byte(logsJSON(2)))
+	require.NoError(t, err)
+	odd := strings.NewReplacer(":", " :\n", ",", " , ", "{", `{ "a\"\\":[1.5e3,{"}":"\"]"}],"b":null,`, `"0x6553f100"`, "1700000000")
+	for _, text := range []string{logsJSON(2), odd.Replace(logsJSON(2))} {
+		for cut := range len(text) {
+			d, release := streamDecoder(io.MultiReader(strings.NewReader(text[:cut]), strings.NewReader(text[cut:])))
+			var got []chain.Log
+			require.NoError(t, d.logs(&got), cut)
+			require.Equal(t, want, got, cut)
+			release()
+			_, err := ParseLogs([]byte(text[:cut]))
+			require.Error(t, err, cut)
+		}
+	}
+}
+
+func TestValueLongerThanTheWindow(t *testing.T) {
+	want := bytes.Repeat([]byte{1, 2, 3}, windowSize)
+	var got []byte
+	client := serve(t, fixed(200, fmt.Sprintf(`{"result":"0x%x","id":1}`, want)))
+	require.NoError(t, client.Do(t.Context(), Code(chain.Address{}, AtLatest, &got)))
+	assert.Equal(t, want, got)
+}
+
 func receiptsJSON(n int) string {
 	receipt := fmt.Sprintf(`{"blockHash":%s,"transactionHash":%s,"transactionIndex":"0x1","type":"0x2","status":"0x1",`+
 		`"cumulativeGasUsed":"0x5208","effectiveGasPrice":"0x7","logsBloom":"0x%0512x","logs":%s}`, word(0), word(1), 0, logsJSON(3))
@@ -190,11 +215,12 @@ func fuzzParser[T any](f *testing.F, decode func(*decoder, *T) error, seed strin
 	f.Add([]byte(seed))
 	f.Add([]byte(seed[:len(seed)/2]))
 	f.Add([]byte(strings.ReplaceAll(seed, `"0x1"`, "1")))
+	f.Add([]byte(strings.NewReplacer(":", " :\n", ",", " , ", "{", `{ "a\"\\":[1.5e3,{"}":"\"]"}],`).Replace(seed)))
 	f.Fuzz(func(t *testing.T, text []byte) {
 		var whole, streamed T
 		wholeErr := decode(bytesDecoder(text), &whole)
-		d := streamDecoder(iotest.OneByteReader(bytes.NewReader(text)))
-		defer d.release()
+		d, release := streamDecoder(iotest.OneByteReader(bytes.NewReader(text)))
+		defer release()
 		require.Equal(t, wholeErr == nil, decode(d, &streamed) == nil)
 		if wholeErr == nil {
 			require.Equal(t, whole, streamed)

@@ -25,11 +25,11 @@ type replies struct {
 // readReplies returns each call's failure, or nil where its result has been stored.
 func readReplies(body *body, status int, calls []*Call) []*Error {
 	r := replies{calls: calls, status: status, answered: make([]bool, len(calls)), failures: make([]*Error, len(calls))}
-	d := streamDecoder(body)
-	defer d.release()
+	d, release := streamDecoder(body)
+	defer release()
 	var err error
-	if d.Next() == jx.Array {
-		err = d.Arr(func(*jx.Decoder) error { return r.read(d) })
+	if d.peek() == '[' {
+		err = d.array(func() error { return r.read(d) })
 	} else {
 		err = r.read(d)
 	}
@@ -81,7 +81,7 @@ type reply struct {
 
 func (r *replies) read(d *decoder) error {
 	one := reply{index: -1, decoded: -1}
-	err := d.ObjBytes(func(_ *jx.Decoder, key []byte) (err error) {
+	err := d.object(func(key []byte) (err error) {
 		switch string(key) {
 		case "id":
 			one.index, err = r.readID(d)
@@ -90,7 +90,7 @@ func (r *replies) read(d *decoder) error {
 		case "error":
 			one.refusal, err = d.refusal()
 		default:
-			err = d.Skip()
+			err = d.skip()
 		}
 		return err
 	})
@@ -101,7 +101,7 @@ func (r *replies) read(d *decoder) error {
 }
 
 func (r *replies) readID(d *decoder) (int, error) {
-	raw, err := d.Raw()
+	raw, err := d.raw()
 	id, _ := strconv.Atoi(string(bytes.Trim(raw, `" `)))
 	if id < 1 || id > len(r.calls) || r.answered[id-1] {
 		return -1, err
@@ -109,16 +109,17 @@ func (r *replies) readID(d *decoder) (int, error) {
 	return id - 1, err
 }
 
-func (r *replies) readResult(d *decoder, one *reply) (err error) {
-	shape := d.Next()
-	if one.null = shape == jx.Null; one.null {
-		return d.Null()
+func (r *replies) readResult(d *decoder, one *reply) error {
+	shape := d.peek()
+	if one.null = shape == 'n'; one.null {
+		return d.skip()
 	}
 	if one.decoded = one.index; one.decoded < 0 {
 		one.decoded = r.onlyTaker(shape)
 	}
 	if one.decoded < 0 {
-		one.held, err = d.RawAppend(nil)
+		held, err := d.raw()
+		one.held = bytes.Clone(held)
 		return err
 	}
 	return r.calls[one.decoded].read(d)
@@ -126,7 +127,7 @@ func (r *replies) readResult(d *decoder, one *reply) (err error) {
 
 // onlyTaker finds the one waiting call that wants a result of this shape. It lets logs stream although
 // their id follows them, as with Nethermind.
-func (r *replies) onlyTaker(shape jx.Type) int {
+func (r *replies) onlyTaker(shape byte) int {
 	taker := -1
 	for i, call := range r.calls {
 		if !r.answered[i] && call.shape == shape {
@@ -174,14 +175,14 @@ func (c *Call) read(d *decoder) error {
 
 // refusal reads the value of "error", which not every server makes an object.
 func (d *decoder) refusal() (*refusal, error) {
-	if d.Next() == jx.Null {
-		return nil, d.Null()
+	if d.peek() == 'n' {
+		return nil, d.skip()
 	}
 	r := &refusal{}
-	if d.Next() != jx.Object {
+	if d.peek() != '{' {
 		return r, d.text(&r.data)
 	}
-	return r, d.ObjBytes(func(_ *jx.Decoder, key []byte) error {
+	return r, d.object(func(key []byte) error {
 		switch string(key) {
 		case "code":
 			var code string
@@ -193,18 +194,16 @@ func (d *decoder) refusal() (*refusal, error) {
 		case "data":
 			return d.text(&r.data)
 		}
-		return d.Skip()
+		return d.skip()
 	})
 }
 
 // text reads the start of a string, or of the JSON of any other value.
-func (d *decoder) text(out *string) (err error) {
+func (d *decoder) text(out *string) error {
 	const longest = 8 << 10
-	var text []byte
-	if d.Next() == jx.String {
-		text, err = d.StrBytes()
-	} else {
-		text, err = d.Raw()
+	text, err := d.raw()
+	if unquoted, notString := jx.DecodeBytes(text).StrBytes(); notString == nil {
+		text = unquoted
 	}
 	*out = string(text[:min(len(text), longest)])
 	return err

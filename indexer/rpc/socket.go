@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/coder/websocket"
-	"github.com/go-faster/jx"
 
 	"github.com/chainindexer/chainindexer/indexer/chain"
 )
@@ -118,14 +117,14 @@ func readMessage(ctx context.Context, conn *websocket.Conn) (head *chain.Header,
 			return err
 		case "params":
 			return d.fields(func(key []byte) error {
-				if string(key) != "result" || d.Next() != jx.Object {
-					return d.Skip()
+				if string(key) != "result" || d.peek() != '{' {
+					return d.skip()
 				}
 				head = new(chain.Header)
 				return d.header(head)
 			})
 		}
-		return d.Skip()
+		return d.skip()
 	})
 	switch {
 	case err != nil:

@@ -85,7 +85,7 @@ type ChainIndexerSpec struct {
 	// With a WebSocket URL, polling is the fallback.
 	// +kubebuilder:validation:Type=string
 	// +kubebuilder:validation:MaxLength=32
-	// +kubebuilder:validation:XValidation:rule="self.matches('^([0-9]{1,5}([.][0-9]+)?(ms|s|m|h))+$') && duration(self) > duration('0s')",message="must be a positive duration with a unit, such as 500ms or 2s"
+	// +kubebuilder:validation:XValidation:rule="self.matches('^([0-9]{1,5}([.][0-9]+)?(ms|s|m|h))+$') && duration(self) >= duration('1ms')",message="must be a duration of 1ms or more with its unit, such as 500ms or 2s"
 	PollInterval *metav1.Duration `json:"pollInterval,omitempty"`
 
 	// How much of the history is proven against receipts roots.

@@ -55,7 +55,7 @@ type Contract struct {
 	Where []Condition `json:"where,omitempty"`
 
 	// The first block to index: a number, or latest, which is resolved once and stored. Defaults to 0.
-	// +kubebuilder:validation:XValidation:rule="type(self) == int ? self >= 0 && self <= 2147483647 : self == 'latest'",message="must be latest, or a block number from 0 to 2147483647 without quotes"
+	// +kubebuilder:validation:XValidation:rule="type(self) in [int] ? self >= 0 && self <= 2147483647 : self in ['latest']",message="must be latest, or a block number from 0 to 2147483647 without quotes"
 	StartBlock intstr.IntOrString `json:"startBlock,omitempty,omitzero"`
 
 	// The last block to index. When left out, the contract follows the head.

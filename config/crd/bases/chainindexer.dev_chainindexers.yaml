@@ -352,8 +352,8 @@ spec:
                       x-kubernetes-validations:
                       - message: must be latest, or a block number from 0 to 2147483647
                           without quotes
-                        rule: 'type(self) == int ? self >= 0 && self <= 2147483647
-                          : self == ''latest'''
+                        rule: 'type(self) in [int] ? self >= 0 && self <= 2147483647
+                          : self in [''latest'']'
                     transactionFields:
                       description: Fields of each event's transaction and receipt
                         to add as columns. They cost further calls.
@@ -803,10 +803,10 @@ spec:
                 maxLength: 32
                 type: string
                 x-kubernetes-validations:
-                - message: must be a positive duration with a unit, such as 500ms
-                    or 2s
+                - message: must be a duration of 1ms or more with its unit, such as
+                    500ms or 2s
                   rule: self.matches('^([0-9]{1,5}([.][0-9]+)?(ms|s|m|h))+$') && duration(self)
-                    > duration('0s')
+                    >= duration('1ms')
               rollups:
                 description: Views that aggregate events by key, and stay exact through
                   reorgs.

@@ -1,0 +1,53 @@
+package controllers
+
+import (
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/chainindexer/chainindexer/api/v1alpha1"
+)
+
+// The API server refuses an event with a longer note.
+const maxEventNote = 1024
+
+// transition is a change of status that is worth an event.
+type transition struct {
+	// subject keeps the recorder from folding two endpoints' events into one.
+	subject, severity, reason, note string
+}
+
+func transitions(before, after v1alpha1.ChainIndexerStatus) []transition {
+	var all []transition
+	add := func(subject string, good bool, reason, note string) {
+		severity := corev1.EventTypeWarning
+		if good {
+			severity = corev1.EventTypeNormal
+		}
+		all = append(all, transition{subject, severity, reason, truncate(note, maxEventNote)})
+	}
+	for _, now := range after.Endpoints {
+		if was := named(before.Endpoints, now.Name); judged(now) && (was.Reason != now.Reason || was.Ready != now.Ready) {
+			add("Probe/"+now.Name, now.Ready, now.Reason, describe(now))
+		}
+	}
+	for _, now := range after.Conditions {
+		was := meta.FindStatusCondition(before.Conditions, now.Type)
+		if was != nil && was.Status == now.Status && was.Reason == now.Reason {
+			continue
+		}
+		good := now.Status == metav1.ConditionTrue
+		lost := was != nil && was.Status == metav1.ConditionTrue && now.Status == metav1.ConditionFalse
+		switch now.Type {
+		case v1alpha1.ConditionReady:
+			if now.Reason != v1alpha1.ReasonProbing {
+				add(now.Type, good || now.Reason == reasonWaitingForPod, now.Reason, now.Message)
+			}
+		case v1alpha1.ConditionSynced, v1alpha1.ConditionBackfilled:
+			if good || lost {
+				add(now.Type, good, now.Reason, now.Message)
+			}
+		}
+	}
+	return all
+}

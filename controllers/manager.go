@@ -1,0 +1,165 @@
+// Package controllers is the operator: it probes a ChainIndexer's endpoints, runs its pod and reports its status.
+package controllers
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/rest"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/healthz"
+	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+	"sigs.k8s.io/controller-runtime/pkg/source"
+
+	"github.com/chainindexer/chainindexer/api/v1alpha1"
+	"github.com/chainindexer/chainindexer/manifest"
+)
+
+// +kubebuilder:rbac:groups=chainindexer.dev,resources=chainindexers,verbs=get;list;watch
+// +kubebuilder:rbac:groups=chainindexer.dev,resources=chainindexers/status,verbs=patch
+// +kubebuilder:rbac:groups="",resources=configmaps,verbs=get;list;watch
+// +kubebuilder:rbac:groups="",resources=pods,verbs=list;watch
+// +kubebuilder:rbac:groups=events.k8s.io,resources=events,verbs=create;patch
+//
+// The operator deletes nothing, but changing an object's owner takes that verb, and a resource that is deleted and
+// applied again takes over what is left of its workload.
+// +kubebuilder:rbac:groups="",resources=secrets,verbs=get;list;watch;create;patch;delete
+// +kubebuilder:rbac:groups=apps,resources=deployments,verbs=get;list;watch;create;patch;delete
+
+const (
+	operatorName = "chainindexer"
+	// referenceIndex finds the resources that refer to a Secret or ConfigMap.
+	referenceIndex = "references"
+)
+
+// Options configures the operator.
+type Options struct {
+	Pod PodOptions
+	// HealthAddress and MetricsAddress are where to listen; "0" for nowhere.
+	HealthAddress, MetricsAddress string
+	// LeaderElection makes the operator wait for a lease in its own namespace.
+	LeaderElection bool
+	// AllowLoopback lets the operator call endpoints on its own machine.
+	AllowLoopback bool
+}
+
+// Run operates every ChainIndexer of the cluster until ctx ends or the lease is lost.
+func Run(ctx context.Context, config *rest.Config, options Options) error {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+
+	mgr, err := newManager(config, options)
+	if err != nil {
+		return fmt.Errorf("set up the operator: %w", err)
+	}
+	wakeups := make(chan event.GenericEvent)
+	wake := func(key client.ObjectKey) {
+		ci := &v1alpha1.ChainIndexer{}
+		ci.Namespace, ci.Name = key.Namespace, key.Name
+		select {
+		case wakeups <- event.GenericEvent{Object: ci}:
+		case <-ctx.Done():
+		}
+	}
+	dial := (&net.Dialer{Control: guard{allowLoopback: options.AllowLoopback}.control}).DialContext
+	r := &reconciler{
+		client:   client.WithFieldOwner(mgr.GetClient(), operatorName),
+		live:     mgr.GetAPIReader(),
+		events:   mgr.GetEventRecorder(operatorName),
+		pod:      options.Pod,
+		prober:   newProber(ctx, probeThrough(dial), wake),
+		observer: newObserver(ctx, askPods(mgr.GetCache(), dial), wake),
+	}
+	if err := watch(ctx, mgr, r, wakeups); err != nil {
+		return fmt.Errorf("watch ChainIndexers (is the CRD installed?): %w", err)
+	}
+	return mgr.Start(ctx)
+}
+
+func newManager(config *rest.Config, options Options) (ctrl.Manager, error) {
+	scheme := runtime.NewScheme()
+	if err := errors.Join(corev1.AddToScheme(scheme), appsv1.AddToScheme(scheme), v1alpha1.AddToScheme(scheme)); err != nil {
+		return nil, err
+	}
+	ours := cache.ByObject{Label: labels.SelectorFromSet(labels.Set{managedByLabel: operatorName})}
+	mgr, err := ctrl.NewManager(config, ctrl.Options{
+		Scheme: scheme,
+		Cache: cache.Options{
+			ByObject:         map[client.Object]cache.ByObject{&corev1.Pod{}: ours, &appsv1.Deployment{}: ours},
+			DefaultTransform: trim,
+		},
+		HealthProbeBindAddress:        options.HealthAddress,
+		Metrics:                       metricsserver.Options{BindAddress: options.MetricsAddress},
+		LeaderElection:                options.LeaderElection,
+		LeaderElectionID:              "operator." + v1alpha1.GroupVersion.Group,
+		LeaderElectionReleaseOnCancel: true,
+	})
+	if err != nil {
+		return nil, err
+	}
+	return mgr, errors.Join(mgr.AddHealthzCheck("ping", healthz.Ping), mgr.AddReadyzCheck("ping", healthz.Ping))
+}
+
+// trim keeps the cache small, and free of the copy of a Secret that kubectl apply leaves in its annotations.
+func trim(cached any) (any, error) {
+	if object, ok := cached.(client.Object); ok {
+		object.SetManagedFields(nil)
+		delete(object.GetAnnotations(), corev1.LastAppliedConfigAnnotation)
+	}
+	return cached, nil
+}
+
+func watch(ctx context.Context, mgr ctrl.Manager, r *reconciler, wakeups <-chan event.GenericEvent) error {
+	if err := mgr.GetFieldIndexer().IndexField(ctx, &v1alpha1.ChainIndexer{}, referenceIndex, references); err != nil {
+		return err
+	}
+	return ctrl.NewControllerManagedBy(mgr).
+		For(&v1alpha1.ChainIndexer{}, builder.WithPredicates(predicate.GenerationChangedPredicate{})).
+		Owns(&appsv1.Deployment{}).
+		WatchesMetadata(&corev1.Secret{}, referrers(mgr.GetCache(), manifest.KindSecret)).
+		WatchesMetadata(&corev1.ConfigMap{}, referrers(mgr.GetCache(), manifest.KindConfigMap)).
+		WatchesRawSource(source.Channel(wakeups, &handler.EnqueueRequestForObject{})).
+		WithOptions(controller.Options{MaxConcurrentReconciles: 4, SkipNameValidation: new(true)}).
+		Complete(r)
+}
+
+func references(object client.Object) []string {
+	ci, ok := object.(*v1alpha1.ChainIndexer)
+	if !ok {
+		return nil
+	}
+	keys := []string{manifest.KindSecret + "/" + workloadName(ci)}
+	for _, ref := range manifest.References(&ci.Spec) {
+		keys = append(keys, ref.Kind+"/"+ref.Name)
+	}
+	return keys
+}
+
+func referrers(cached client.Reader, kind string) handler.EventHandler {
+	return handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, object client.Object) []ctrl.Request {
+		var list v1alpha1.ChainIndexerList
+		err := cached.List(ctx, &list, client.InNamespace(object.GetNamespace()),
+			client.MatchingFields{referenceIndex: kind + "/" + object.GetName()})
+		if err != nil {
+			ctrl.LoggerFrom(ctx).Error(err, "find the resources that refer to an object", "kind", kind, "name", object.GetName())
+		}
+		requests := make([]ctrl.Request, len(list.Items))
+		for i := range list.Items {
+			requests[i].NamespacedName = client.ObjectKeyFromObject(&list.Items[i])
+		}
+		return requests
+	})
+}

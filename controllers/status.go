@@ -1,0 +1,179 @@
+package controllers
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/chainindexer/chainindexer/api/v1alpha1"
+)
+
+// The reasons that the operator gives; the others come from the probe and the pod.
+const (
+	reasonInvalidSpec       = "InvalidSpec"
+	reasonReferenceNotFound = "ReferenceNotFound"
+	reasonReconcileFailed   = "ReconcileFailed"
+	reasonEndpointsPassed   = "Passed"
+	reasonNotProbed         = "NotProbed"
+	reasonWaitingForPod     = "WaitingForPod"
+)
+
+const maxConditionMessage = 8 << 10
+
+// nextStatus is ci's status after a pass that found this.
+func nextStatus(ci *v1alpha1.ChainIndexer, found findings) v1alpha1.ChainIndexerStatus {
+	status := *ci.Status.DeepCopy()
+	status.ObservedGeneration = ci.Generation
+	var reported v1alpha1.ChainIndexerStatus
+	if found.report.status != nil {
+		reported = *found.report.status
+	}
+	takeProgress(&status, reported)
+	if found.verdicts != nil {
+		status.Endpoints = mergeVerdicts(ci, found, reported.Endpoints)
+	}
+
+	set := func(c metav1.Condition) {
+		meta.SetStatusCondition(&status.Conditions, metav1.Condition{
+			Type: c.Type, Status: c.Status, Reason: cmp.Or(c.Reason, c.Type),
+			Message: truncate(c.Message, maxConditionMessage), ObservedGeneration: ci.Generation,
+		})
+	}
+	fromPod := func(conditionType string) metav1.Condition {
+		if c := meta.FindStatusCondition(reported.Conditions, conditionType); c != nil {
+			return *c
+		}
+		return metav1.Condition{Type: conditionType, Status: metav1.ConditionUnknown, Reason: reasonWaitingForPod, Message: "no pod has reported"}
+	}
+	endpoints, stalled := endpointsCondition(status.Endpoints), fromPod(v1alpha1.ConditionStalled)
+	if o := found.obstacle; o != nil && o.stalled {
+		stalled.Status, stalled.Reason, stalled.Message = metav1.ConditionTrue, o.reason, o.Error()
+	}
+	set(readyCondition(found, endpoints, stalled, fromPod(v1alpha1.ConditionReady)))
+	set(endpoints)
+	set(fromPod(v1alpha1.ConditionDatabaseReady))
+	set(fromPod(v1alpha1.ConditionSynced))
+	set(fromPod(v1alpha1.ConditionBackfilled))
+	if stalled.Status == metav1.ConditionTrue {
+		set(stalled)
+	} else {
+		meta.RemoveStatusCondition(&status.Conditions, v1alpha1.ConditionStalled)
+	}
+	return status
+}
+
+// takeProgress keeps the last known heights while a new pod has none to report.
+func takeProgress(status *v1alpha1.ChainIndexerStatus, reported v1alpha1.ChainIndexerStatus) {
+	status.HeadBlock = cmp.Or(reported.HeadBlock, status.HeadBlock)
+	if reported.IndexedBlock > 0 {
+		status.IndexedBlock, status.ConfirmedBlock, status.FinalizedBlock = reported.IndexedBlock, reported.ConfirmedBlock, reported.FinalizedBlock
+		status.Lag = new(max(0, status.HeadBlock-status.IndexedBlock))
+	}
+	if len(reported.Contracts) > 0 {
+		status.Contracts = reported.Contracts
+	}
+}
+
+// mergeVerdicts lets the pod's later word on an endpoint stand over the operator's pass.
+func mergeVerdicts(ci *v1alpha1.ChainIndexer, found findings, reported []v1alpha1.EndpointStatus) []v1alpha1.EndpointStatus {
+	merged := slices.Clone(found.verdicts)
+	for i, verdict := range merged {
+		later, before := named(reported, verdict.Name), named(ci.Status.Endpoints, verdict.Name)
+		switch {
+		case verdict.Ready && found.handedOver && judged(later):
+			later.Probe = cmp.Or(later.Probe, verdict.Probe)
+			merged[i] = later
+		case !judged(verdict) && judged(before) && !before.Ready && ci.Status.ObservedGeneration == ci.Generation:
+			merged[i] = before // A restarted operator probes again; the failure stands meanwhile.
+		}
+	}
+	return merged
+}
+
+func named(endpoints []v1alpha1.EndpointStatus, name string) v1alpha1.EndpointStatus {
+	for _, endpoint := range endpoints {
+		if endpoint.Name == name {
+			return endpoint
+		}
+	}
+	return v1alpha1.EndpointStatus{}
+}
+
+func judged(endpoint v1alpha1.EndpointStatus) bool {
+	return endpoint.Reason != "" && endpoint.Reason != v1alpha1.ReasonProbing
+}
+
+func endpointsCondition(endpoints []v1alpha1.EndpointStatus) metav1.Condition {
+	c := metav1.Condition{Type: v1alpha1.ConditionEndpointsReady}
+	failing := slices.DeleteFunc(slices.Clone(endpoints), func(e v1alpha1.EndpointStatus) bool { return e.Ready })
+	switch {
+	case len(endpoints) == 0:
+		c.Status, c.Reason, c.Message = metav1.ConditionUnknown, reasonNotProbed, "no endpoint has been probed"
+	case len(failing) < len(endpoints):
+		c.Status, c.Reason = metav1.ConditionTrue, reasonEndpointsPassed
+		c.Message = fmt.Sprintf("%d of %d endpoints are ready", len(endpoints)-len(failing), len(endpoints))
+	default:
+		c.Status, c.Reason = metav1.ConditionFalse, failing[0].Reason
+		if slices.ContainsFunc(failing, func(e v1alpha1.EndpointStatus) bool { return !judged(e) }) {
+			c.Reason = v1alpha1.ReasonProbing
+		}
+		causes := make([]string, len(failing))
+		for i, endpoint := range failing {
+			causes[i] = describe(endpoint)
+		}
+		c.Message = strings.Join(causes, " ")
+	}
+	return c
+}
+
+func describe(endpoint v1alpha1.EndpointStatus) string {
+	return fmt.Sprintf("Endpoint %q is %s. %s", endpoint.Name, endpoint.Reason, endpoint.Message)
+}
+
+// readyCondition gives the first thing that stands between the spec and a working pod.
+func readyCondition(found findings, endpoints, stalled, pod metav1.Condition) metav1.Condition {
+	notReady := func(reason, message string) metav1.Condition {
+		if found.deployment != nil && !found.handedOver {
+			message += " (the pod keeps its previous configuration)"
+		}
+		return metav1.Condition{Type: v1alpha1.ConditionReady, Status: metav1.ConditionFalse, Reason: reason, Message: message}
+	}
+	switch {
+	case found.obstacle != nil:
+		return notReady(found.obstacle.reason, found.obstacle.Error())
+	case stalled.Status == metav1.ConditionTrue:
+		return notReady(stalled.Reason, stalled.Message)
+	case endpoints.Status != metav1.ConditionTrue:
+		return notReady(endpoints.Reason, endpoints.Message)
+	case !found.handedOver:
+		return notReady(v1alpha1.ReasonProbing, "waiting for the other endpoints' probes")
+	case found.report.status == nil:
+		return notReady(reasonWaitingForPod, cmp.Or(replicaFailure(found.deployment), found.report.silence))
+	default:
+		return pod
+	}
+}
+
+// replicaFailure is why a pod cannot be created, such as a quota.
+func replicaFailure(deployment *appsv1.Deployment) string {
+	for _, c := range deployment.Status.Conditions {
+		if c.Type == appsv1.DeploymentReplicaFailure && c.Status == corev1.ConditionTrue {
+			return c.Message
+		}
+	}
+	return ""
+}
+
+func truncate(text string, bytes int) string {
+	const ellipsis = "…"
+	if len(text) <= bytes {
+		return text
+	}
+	return strings.ToValidUTF8(text[:bytes-len(ellipsis)], "") + ellipsis
+}

@@ -198,7 +198,8 @@ func (r *learntRate) at(now time.Time) int {
 		return unlimited
 	}
 	seconds := now.Sub(r.since).Seconds()
-	doublings := math.Pow(seconds/40, 3)
+	age := seconds / 40
+	doublings := age * age * age
 	if r.guessed {
 		doublings = seconds / 2
 	}

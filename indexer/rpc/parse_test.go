@@ -129,7 +129,10 @@ func requireReceipts(t *testing.T, text []byte) {
 	}
 }
 
-func withoutNulls(text []byte) []byte { return anyOf(`"\w+": ?null`).ReplaceAll(text, []byte(`"":0`)) }
+// withoutNulls hides the null fields, which hexutil rejects.
+func withoutNulls(text []byte) []byte {
+	return []byte(strings.NewReplacer(`":null`, `-":0`, `": null`, `-":0`).Replace(string(text)))
+}
 
 func requireHeader(t *testing.T, text []byte) {
 	var want struct {

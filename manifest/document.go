@@ -35,7 +35,7 @@ func parse(file string, r io.Reader) ([]document, error) {
 		if err := decoder.Decode(&root); errors.Is(err, io.EOF) {
 			return documents, nil
 		} else if err != nil {
-			return nil, err
+			return nil, fmt.Errorf("%w (the usual causes are uneven indentation, a tab, a no-break space, a code fence and missing quotes)", err)
 		}
 		objects, err := objectsIn(file, root.Content[0])
 		if err != nil {

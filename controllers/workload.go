@@ -103,6 +103,7 @@ func buildContainer(options PodOptions) *corev1ac.ContainerApplyConfiguration {
 		return corev1ac.Probe().WithTimeoutSeconds(5).
 			WithHTTPGet(corev1ac.HTTPGetAction().WithPath(path).WithPort(intstr.FromString(httpPortName)))
 	}
+	resources := options.Resources.DeepCopy() // an apply decodes the server's answer into these maps
 	container := corev1ac.Container().
 		WithName(containerName).
 		WithImage(options.Image).
@@ -113,14 +114,14 @@ func buildContainer(options PodOptions) *corev1ac.ContainerApplyConfiguration {
 			corev1ac.ContainerPort().WithName("metrics").WithContainerPort(9090).WithProtocol(corev1.ProtocolTCP)).
 		WithLivenessProbe(check("/healthz").WithPeriodSeconds(10).WithFailureThreshold(6)).
 		WithReadinessProbe(check("/readyz").WithPeriodSeconds(2)).
-		WithResources(corev1ac.ResourceRequirements().WithRequests(options.Resources.Requests).WithLimits(options.Resources.Limits)).
+		WithResources(corev1ac.ResourceRequirements().WithRequests(resources.Requests).WithLimits(resources.Limits)).
 		WithVolumeMounts(corev1ac.VolumeMount().WithName("config").WithMountPath(configFolder).WithReadOnly(true)).
 		WithTerminationMessagePolicy(corev1.TerminationMessageFallbackToLogsOnError).
 		WithSecurityContext(corev1ac.SecurityContext().
 			WithAllowPrivilegeEscalation(false).
 			WithReadOnlyRootFilesystem(true).
 			WithCapabilities(corev1ac.Capabilities().WithDrop("ALL")))
-	if limit := options.Resources.Limits.Memory().Value(); limit > 0 {
+	if limit := resources.Limits.Memory().Value(); limit > 0 {
 		// The collector works harder from here on, before the kernel would kill the pod.
 		container.WithEnv(corev1ac.EnvVar().WithName("GOMEMLIMIT").WithValue(strconv.FormatInt(limit/10*9, 10)))
 	}

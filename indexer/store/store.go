@@ -1,0 +1,89 @@
+// Package store keeps one chain's rows in a PostgreSQL schema: the tables and views, the one write path, rollback,
+// and the ledger that says which blocks are stored and how far they can be trusted.
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/chainindexer/chainindexer/indexer/plan"
+)
+
+const (
+	connections    = 10
+	connectTimeout = 5 * time.Second
+)
+
+// Store is a schema. Anyone may queue requests in it; only the holder of its lease may write rows.
+type Store struct {
+	pool   *pgxpool.Pool
+	schema string // quoted
+
+	epoch    int64
+	plan     *plan.Plan
+	settings Settings
+	children plan.Children
+	sealed   sync.Map // numbers of the tables whose history has lookup indexes
+
+	commits sync.Mutex // held from reading the ledger to publishing the next one
+	reorgs  sync.Mutex // held while the blocks above the final one must stay as they are
+	ledger  atomic.Pointer[Ledger]
+}
+
+// Connect opens a pool and checks that the server answers. Its errors never quote the URL.
+func Connect(ctx context.Context, url, schema string) (*Store, error) {
+	config, err := pgxpool.ParseConfig(url)
+	if err != nil {
+		return nil, errors.New("the database URL is not valid: expected postgres://user:password@host:port/name")
+	}
+	config.MaxConns = max(config.MaxConns, connections)
+	config.ConnConfig.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe // no named statements, for PgBouncer
+	config.ConnConfig.RuntimeParams["application_name"] = "chainindexer"
+	if config.ConnConfig.ConnectTimeout == 0 {
+		config.ConnConfig.ConnectTimeout = connectTimeout
+	}
+	pool, err := pgxpool.NewWithConfig(ctx, config)
+	if err != nil {
+		return nil, err
+	}
+	if err := pool.Ping(ctx); err != nil {
+		pool.Close()
+		return nil, fmt.Errorf("cannot connect to the database: %s", Describe(err))
+	}
+	return &Store{pool: pool, schema: quote(schema)}, nil
+}
+
+// Close ends all connections.
+func (s *Store) Close() { s.pool.Close() }
+
+// Ledger returns what is stored as of the last commit.
+func (s *Store) Ledger() *Ledger { return s.ledger.Load() }
+
+// Plan returns the plan that was last applied.
+func (s *Store) Plan() *plan.Plan { return s.plan }
+
+// Children returns the addresses that factories have announced in the stored blocks.
+func (s *Store) Children() *plan.Children { return &s.children }
+
+// sql formats a statement, in whose text "@." stands for the schema.
+func (s *Store) sql(format string, args ...any) string {
+	return fmt.Sprintf(strings.ReplaceAll(format, "@.", strings.ReplaceAll(s.schema, "%", "%%")+"."), args...)
+}
+
+func quote(name string) string { return pgx.Identifier{name}.Sanitize() }
+
+func literal(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }
+
+func hasCode(err error, code string) bool {
+	refusal, ok := errors.AsType[*pgconn.PgError](err)
+	return ok && refusal.Code == code
+}

@@ -63,6 +63,20 @@ func (f *Filter) Matches(l *Log) bool {
 	return true
 }
 
+// Select returns copies of the logs that any of the filters matches, which share no memory with the rest.
+func Select(logs []Log, filters []Filter) (kept []Log) {
+	for i := range logs {
+		for j := range filters {
+			if filters[j].Matches(&logs[i]) {
+				kept = append(kept, logs[i])
+				kept[len(kept)-1].Data = bytes.Clone(logs[i].Data)
+				break
+			}
+		}
+	}
+	return kept
+}
+
 // Word is an address or a topic.
 type Word[T any] interface {
 	comparable

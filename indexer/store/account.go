@@ -115,3 +115,6 @@ func (a *Account) relabel(blocks chain.Ranges, change func(*Cover)) {
 		}
 	}
 }
+
+// Unresolved reports whether the contract starts at `latest`, and that has no number yet.
+func (a *Account) Unresolved() bool { return a.Wanted.From == chain.Forever }

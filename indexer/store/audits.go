@@ -6,17 +6,13 @@ import (
 	"github.com/chainindexer/chainindexer/indexer/chain"
 )
 
-// Vouch records that an endpoint's sample was clean in some blocks. The header, if any, is that of the last of them.
-func (s *Store) Vouch(ctx context.Context, endpoint string, blocks chain.Ranges, samples int, last ...chain.Header) error {
-	return s.transact(ctx, func(t *tx) error {
-		t.saveHeaders(last...)
-		return t.commit(ctx, func(l *Ledger) error {
-			if a := l.audits[endpoint]; a.MissingLogs == "" {
-				a.Audited, a.Samples = a.Audited.Plus(blocks...), a.Samples+int64(samples)
-				l.audits[endpoint] = a
-			}
-			return nil
-		})
+// Vouch records that an endpoint's sample was clean for some blocks, and in how many with logs it was right.
+func (s *Store) Vouch(ctx context.Context, endpoint string, blocks chain.Ranges, samples int) error {
+	return s.update(ctx, func(l *Ledger) {
+		if a := l.audits[endpoint]; a.MissingLogs == "" {
+			a.Audited, a.Samples = a.Audited.Plus(blocks...), a.Samples+int64(samples)
+			l.audits[endpoint] = a
+		}
 	})
 }
 

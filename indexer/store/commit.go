@@ -2,8 +2,10 @@ package store
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -125,9 +127,8 @@ func (t *tx) saveAudits(previous, next *Ledger) {
 
 func (t *tx) saveCovers(previous, next *Ledger) {
 	var streams []int32
-	var endpoints, methods []string
+	var endpoints, methods, blocks []string
 	var provisional, doubted []bool
-	var blocks []multirange
 	for name, a := range next.accounts {
 		old := previous.accounts[name]
 		if old == a || old == nil {
@@ -146,7 +147,7 @@ func (t *tx) saveCovers(previous, next *Ledger) {
 	if len(streams) > 0 {
 		t.queue(`
 			INSERT INTO @._coverage
-			SELECT * FROM unnest($1::integer[], $2::text[], $3::text[], $4::boolean[], $5::boolean[], $6::int8multirange[])
+			SELECT * FROM unnest($1::integer[], $2::text[], $3::text[], $4::boolean[], $5::boolean[], $6::text[]::int8multirange[])
 			ON CONFLICT ON CONSTRAINT _coverage_pkey DO UPDATE SET blocks = excluded.blocks, updated_at = now()`,
 			streams, endpoints, methods, provisional, doubted, blocks)
 	}
@@ -184,14 +185,13 @@ func (t *tx) logChange(kind string, accounts []*Account, r chain.Range) {
 
 type multirange = pgtype.Multirange[pgtype.Range[int64]]
 
-func toMultirange(blocks chain.Ranges) multirange {
-	out := multirange{}
-	for _, r := range blocks {
-		out = append(out, pgtype.Range[int64]{
-			Lower: int64(r.From), Upper: int64(r.To + 1), LowerType: pgtype.Inclusive, UpperType: pgtype.Exclusive, Valid: true,
-		})
+// toMultirange returns text, since pgx cannot encode an array of multiranges.
+func toMultirange(blocks chain.Ranges) string {
+	parts := make([]string, len(blocks))
+	for i, r := range blocks {
+		parts[i] = fmt.Sprintf("[%d,%d]", r.From, r.To)
 	}
-	return out
+	return "{" + strings.Join(parts, ",") + "}"
 }
 
 func toRanges(blocks multirange) (out chain.Ranges) {

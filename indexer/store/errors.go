@@ -21,6 +21,13 @@ type SpecError struct{ Message string }
 
 func (e *SpecError) Error() string { return e.Message }
 
+// Refused reports whether an error is the server's own answer, after which nothing has been committed.
+func Refused(err error) bool {
+	_, bySpec := errors.AsType[*SpecError](err)
+	refusal, byServer := errors.AsType[*pgconn.PgError](err)
+	return bySpec || byServer && refusal.SeverityUnlocalized == "ERROR"
+}
+
 // Describe words an error without the host and the user, which pgx and net put into theirs.
 func Describe(err error) string {
 	connect, connecting := errors.AsType[*pgconn.ConnectError](err)

@@ -156,7 +156,7 @@ func (l *Ledger) refresh(previous *Ledger, p *plan.Plan) {
 }
 
 func (l *Ledger) checkpoint(a *Account, discovered int64) Checkpoint {
-	if a.Wanted.From == chain.Forever || !l.Started {
+	if a.Unresolved() || !l.Started {
 		return Checkpoint{-1, -1, -1}
 	}
 	through := func(blocks chain.Ranges) int64 {

@@ -1,0 +1,121 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"github.com/chainindexer/chainindexer/api/v1alpha1"
+	"github.com/chainindexer/chainindexer/indexer"
+	"github.com/chainindexer/chainindexer/indexer/plan"
+	"github.com/chainindexer/chainindexer/indexer/server"
+	"github.com/chainindexer/chainindexer/internal/localpg"
+	"github.com/chainindexer/chainindexer/manifest"
+)
+
+// source says which resource is meant, and where its database is.
+type source struct {
+	Files       []string `name:"file" short:"f" required:"" sep:"none" placeholder:"FILE" help:"Manifest, folder or - for standard input. Repeat it for Secrets and ConfigMaps."`
+	DatabaseURL string   `env:"DATABASE_URL" placeholder:"URL" help:"Stands in for the spec's connection."`
+	DataDir     string   `placeholder:"DIR" help:"Folder of the local PostgreSQL that is used when no database is given. Default: ~/.local/share/chainindexer/NAME."`
+}
+
+func (s *source) load() (*v1alpha1.ChainIndexer, error) {
+	return manifest.Load(s.Files, os.Stdin, manifest.WithDatabaseURL(s.DatabaseURL))
+}
+
+func hasDatabase(ci *v1alpha1.ChainIndexer) bool { return ci.Spec.Database != nil && ci.Spec.Database.URL != "" }
+
+// urlFile is where the URL of the local PostgreSQL is kept, for users and for the other commands.
+func (s *source) urlFile(ci *v1alpha1.ChainIndexer) (string, error) {
+	if s.DataDir != "" {
+		return filepath.Join(s.DataDir, "url"), nil
+	}
+	home, err := os.UserHomeDir()
+	return filepath.Join(home, ".local", "share", "chainindexer", ci.Name, "url"), err
+}
+
+type runCmd struct {
+	source
+	Once          bool   `help:"Exit when all is indexed and checked."`
+	Listen        string `default:"127.0.0.1:8080" help:"Address of /v1/status, /healthz and /readyz."`
+	MetricsListen string `default:"127.0.0.1:9090" help:"Address of /metrics."`
+	Supervised    bool   `help:"Keep running, and report in the status, when the database or all endpoints fail at the start."`
+}
+
+func (c *runCmd) Run(ctx context.Context) error {
+	seen := fingerprint(c.Files)
+	ci, err := c.load()
+	if err != nil {
+		return err
+	}
+	if !hasDatabase(ci) {
+		if _, err := plan.New(&ci.Spec); err != nil { // before a server is started for nothing
+			return err
+		}
+		local, err := c.startPostgres(ctx, ci)
+		if err != nil {
+			return err
+		}
+		defer local.Stop() //nolint:errcheck // it ends with this process in any case
+		c.DatabaseURL = local.URL()
+		manifest.WithDatabaseURL(c.DatabaseURL)(ci)
+	}
+	engine, err := indexer.New(ci, indexer.Options{Once: c.Once, Supervised: c.Supervised, Registry: prometheus.DefaultRegisterer})
+	if err != nil {
+		return err
+	}
+
+	metrics := http.NewServeMux()
+	metrics.Handle("GET /metrics", promhttp.Handler())
+	for _, l := range []struct {
+		flag, address string
+		handler       http.Handler
+	}{{"listen", c.Listen, server.Handler(engine)}, {"metrics-listen", c.MetricsListen, metrics}} {
+		listener, err := new(net.ListenConfig).Listen(ctx, "tcp", l.address)
+		if err != nil {
+			return fmt.Errorf("%w: choose another address with --%s", err, l.flag)
+		}
+		slog.Info("serving", "flag", l.flag, "address", listener.Addr().String())
+		httpServer := &http.Server{Handler: l.handler, ReadHeaderTimeout: 10 * time.Second}
+		defer httpServer.Close()
+		go httpServer.Serve(listener) //nolint:errcheck // it returns when it is closed
+	}
+
+	var helpers sync.WaitGroup
+	defer helpers.Wait()
+	helping, stop := context.WithCancel(ctx)
+	defer stop()
+	helpers.Go(func() { showProgress(helping, engine) })
+	helpers.Go(func() { c.watchFiles(helping, engine, seen) })
+	if err := engine.Run(ctx); err != nil {
+		return err
+	}
+	if c.Once && ctx.Err() != nil {
+		return errors.New("stopped before all was indexed")
+	}
+	return nil
+}
+
+func (c *runCmd) startPostgres(ctx context.Context, ci *v1alpha1.ChainIndexer) (*localpg.Server, error) {
+	file, err := c.urlFile(ci)
+	if err != nil {
+		return nil, err
+	}
+	local, err := localpg.Start(ctx, filepath.Join(filepath.Dir(file), "postgres"))
+	if err != nil {
+		return nil, fmt.Errorf("no database was given (--database-url, DATABASE_URL or spec.database), and a local one does not start: %w", err)
+	}
+	slog.Info("started a local PostgreSQL", "query_with", fmt.Sprintf("psql $(cat %s)", file))
+	return local, os.WriteFile(file, []byte(local.URL()+"\n"), 0o600)
+}

@@ -1,0 +1,61 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"text/tabwriter"
+	"time"
+
+	"github.com/chainindexer/chainindexer/api/v1alpha1"
+)
+
+type statusCmd struct {
+	Address string `default:"127.0.0.1:8080" help:"The indexer's --listen address."`
+}
+
+func (c *statusCmd) Run(ctx context.Context) error {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+c.Address+"/v1/status", http.NoBody)
+	if err != nil {
+		return err
+	}
+	reply, err := (&http.Client{Timeout: 10 * time.Second}).Do(request)
+	if err != nil {
+		return fmt.Errorf("no indexer answers: %w", err)
+	}
+	defer reply.Body.Close()
+	var status v1alpha1.ChainIndexerStatus
+	if err := json.NewDecoder(reply.Body).Decode(&status); err != nil {
+		return fmt.Errorf("what answers at %s is no indexer: %w", c.Address, err)
+	}
+	return printStatus(os.Stdout, &status)
+}
+
+func printStatus(out io.Writer, status *v1alpha1.ChainIndexerStatus) error {
+	w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	fmt.Fprintf(w, "HEAD\tINDEXED\tCONFIRMED\tFINALIZED\n%d\t%d\t%d\t%d\n", status.HeadBlock, status.IndexedBlock, status.ConfirmedBlock, status.FinalizedBlock)
+	fmt.Fprintln(w, "\nCONDITION\tSTATUS\tREASON\tMESSAGE")
+	for _, c := range status.Conditions {
+		fmt.Fprintf(w, "%s\t%s\t%s\t%s\n", c.Type, c.Status, c.Reason, c.Message)
+	}
+	fmt.Fprintln(w, "\nENDPOINT\tREADY\tREASON\tAUDIT\tMESSAGE")
+	for _, e := range status.Endpoints {
+		audit := "-"
+		if e.Audit != nil {
+			audit = fmt.Sprintf("%d blocks, would catch a %s loss", e.Audit.Blocks, e.Audit.DetectableLoss)
+		}
+		fmt.Fprintf(w, "%s\t%t\t%s\t%s\t%s\n", e.Name, e.Ready, e.Reason, audit, e.Message)
+	}
+	fmt.Fprintln(w, "\nCONTRACT\tSTORED\tSCANNED\tPROVEN\tFINISH")
+	for _, c := range status.Contracts {
+		finish := "-"
+		if c.EstimatedFinish != nil {
+			finish = c.EstimatedFinish.Format(time.DateTime)
+		}
+		fmt.Fprintf(w, "%s\t%d of %d\t%d\t%d\t%s\n", c.Name, c.StoredBlocks, c.TotalBlocks, c.LastScannedBlock, c.LastProvenBlock, finish)
+	}
+	return w.Flush()
+}

@@ -1,0 +1,43 @@
+package indexer
+
+import (
+	"github.com/prometheus/client_golang/prometheus"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// statusCollector turns the status into gauges when it is scraped.
+type statusCollector struct{ engine *Engine }
+
+// Describe sends nothing, since the series follow the spec.
+func (statusCollector) Describe(chan<- *prometheus.Desc) {}
+
+// Collect implements prometheus.Collector.
+func (c statusCollector) Collect(out chan<- prometheus.Metric) {
+	gauge := func(name, help string, value int64, labels prometheus.Labels) {
+		out <- prometheus.MustNewConstMetric(prometheus.NewDesc("chainindexer_"+name, help, nil, labels), prometheus.GaugeValue, float64(value))
+	}
+	truth := map[bool]int64{true: 1}
+	status := c.engine.Status()
+	gauge("head_block", "The newest block seen.", status.HeadBlock, nil)
+	gauge("indexed_block", "The newest block stored.", status.IndexedBlock, nil)
+	gauge("confirmed_block", "The newest block whose rows are confirmed.", status.ConfirmedBlock, nil)
+	gauge("finalized_block", "The newest block whose rows are finalized.", status.FinalizedBlock, nil)
+	for _, contract := range status.Contracts {
+		labels := prometheus.Labels{"contract": contract.Name}
+		gauge("scanned_block", "The block up to which the contract is whole and checked.", contract.LastScannedBlock, labels)
+		gauge("proven_block", "The block up to which the contract is proven.", contract.LastProvenBlock, labels)
+		gauge("backlog_blocks", "Blocks of the contract that are still to be stored.", contract.TotalBlocks-contract.StoredBlocks, labels)
+	}
+	for _, endpoint := range status.Endpoints {
+		gauge("endpoint_ready", "1 if the endpoint may be used.", truth[endpoint.Ready], prometheus.Labels{"endpoint": endpoint.Name, "reason": endpoint.Reason})
+	}
+	for _, condition := range status.Conditions {
+		gauge("condition", "1 if the condition holds.", truth[condition.Status == metav1.ConditionTrue], prometheus.Labels{"type": condition.Type})
+	}
+	for name, budget := range c.engine.current().budgets() {
+		_, calls := budget.Spent()
+		labels := prometheus.Labels{"endpoint": name}
+		gauge("budget_spent_calls", "Calls made today, in UTC.", calls, labels)
+		gauge("budget_limit_calls", "Calls allowed in a day, or 0 for any number.", budget.Limit(), labels)
+	}
+}

@@ -1,0 +1,207 @@
+package fetch
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/chainindexer/chainindexer/indexer/chain"
+	"github.com/chainindexer/chainindexer/indexer/rpc"
+	"github.com/chainindexer/chainindexer/indexer/verify"
+)
+
+// maxAnswer is the size at which the answer for a range is abandoned for a narrower one.
+const maxAnswer = 40 << 20
+
+// ErrFork means that the block which a read was to build on is not canonical for the node that answered.
+var ErrFork = errors.New("the chain has forked")
+
+// Query asks for the logs that any of the filters selects in a range.
+type Query struct {
+	chain.Range
+	Filters []chain.Filter
+	// Top is set for blocks that are not final: a block that must still be canonical after they have been read.
+	Top *chain.Header
+	// Room is a slice whose capacity the logs may use.
+	Room []chain.Log
+}
+
+// Answer covers the start of a query's range, and at least one block.
+type Answer struct {
+	chain.Span
+	// Crowded says that it ends early because there were too many logs.
+	Crowded bool
+}
+
+// Width returns the most blocks worth putting in the next query.
+func (p *Pool) Width() uint64 {
+	if ranked := p.ranked(servesRanges); len(ranked) > 0 {
+		p.turn.Add(^uint64(0)) // that was only a look
+		return ranked[0].widths.offer()
+	}
+	return chain.Forever
+}
+
+// Range reads by eth_getLogs, anchored on the header of the last block. It narrows the range until an endpoint
+// answers, and reads a single block that is still refused by block.
+func (p *Pool) Range(ctx context.Context, q Query) (answer Answer, err error) {
+	err = p.try(ctx, q.Range, servesRanges, func(e *endpoint) (err error) {
+		if answer, err = p.narrow(ctx, e, q); rpc.KindOf(err) == rpc.Unreachable {
+			q.Range = q.First(q.Len() / 2) // a gateway's error page may be about the size
+		}
+		return err
+	})
+	if err == nil {
+		err = p.addTimes(ctx, &answer.Span)
+	}
+	return answer, err
+}
+
+func (p *Pool) narrow(ctx context.Context, e *endpoint, q Query) (Answer, error) {
+	q.Range = q.First(e.widths.allow(q.Len()))
+	crowded := false
+	for divisor := uint64(2); ; {
+		filters, droppedAddresses := e.fit(q.Filters)
+		span, err := readRange(ctx, e, q, filters)
+		if err == nil {
+			e.widths.accepted(q.Len())
+			return Answer{span, crowded}, nil
+		}
+		width := q.Len() / 2
+		refusal, refused := errors.AsType[*rpc.Error](err)
+		switch short, capped := errors.AsType[capError](err); {
+		case capped:
+			crowded, width = true, min(width, short.lastBlock-q.From)
+		case !refused:
+			return Answer{}, err
+		case refusal.Kind == rpc.FilterTooLarge && e.shorten(filters):
+			continue
+		case refusal.Kind == rpc.Unsupported && droppedAddresses:
+			e.needsAddress.Store(true)
+			continue
+		case refusal.Kind == rpc.TooManyResults:
+			crowded, width, divisor = true, q.Len()/divisor, min(2*divisor, 16)
+			if s := refusal.Suggested; s != nil && s.From == q.From && !s.Empty() && s.To < q.To {
+				width = s.Len()
+			}
+		case refusal.Kind == rpc.RangeTooWide, refusal.Kind == rpc.Timeout, refusal.Kind == rpc.Unknown:
+			if q.Len() > 1 {
+				width = e.widths.refused(q.Len(), refusal.MaxRange, refusal.Kind == rpc.RangeTooWide)
+			}
+		case refusal.Kind == rpc.Unsupported, refusal.Kind == rpc.FilterTooLarge:
+			q.Range = q.First(1)
+		default:
+			return Answer{}, err
+		}
+		if q.Len() == 1 {
+			span, err := p.oneBlock(ctx, q)
+			return Answer{span, crowded}, err
+		}
+		q.Range = q.First(width)
+	}
+}
+
+func (p *Pool) oneBlock(ctx context.Context, q Query) (chain.Span, error) {
+	numbers := []uint64{q.From}
+	if q.Top != nil {
+		numbers = append(numbers, q.Top.Number)
+	}
+	headers, err := p.Headers(ctx, numbers...)
+	if err != nil {
+		return chain.Span{}, err
+	}
+	if q.Top != nil && headers[1].Hash != q.Top.Hash {
+		return chain.Span{}, ErrFork
+	}
+	return p.Blocks(ctx, q.Filters, headers[:1])
+}
+
+// capError is an answer whose count looks like a hidden limit.
+type capError struct{ lastBlock uint64 }
+
+func (capError) Error() string { return "the answer looks cut short" }
+
+func readRange(ctx context.Context, e *endpoint, q Query, filters []chain.Filter) (chain.Span, error) {
+	// In this order, a reorg either shows in top or leaves an anchor that the next read finds orphaned.
+	var anchor, top chain.Header
+	answers := make([][]chain.Log, len(filters))
+	calls := []*rpc.Call{rpc.HeaderByNumber(q.To, &anchor)}
+	for i := range filters {
+		if i == 0 {
+			answers[0] = q.Room
+		}
+		calls = append(calls, rpc.Logs(filters[i], q.Range, &answers[i]))
+	}
+	if q.Top != nil {
+		calls = append(calls, rpc.HeaderByNumber(q.Top.Number, &top))
+	}
+	err := e.Do(rpc.WithSizeLimit(ctx, maxAnswer), calls...)
+	if q.Top != nil && calls[len(calls)-1].Err == nil && top.Hash != q.Top.Hash {
+		return chain.Span{}, ErrFork
+	}
+	if err != nil {
+		return chain.Span{}, err
+	}
+
+	span := chain.Span{Range: q.Range, Headers: []chain.Header{anchor}, Endpoint: e.Name(), Method: chain.Ranged}
+	for i, logs := range answers {
+		count := len(logs)
+		if logs, err = verify.Answer(&filters[i], q.Range, logs); err != nil {
+			return span, fmt.Errorf("endpoint %s: %w", e.Name(), err)
+		}
+		if verify.LooksCapped(count) {
+			return span, capError{logs[len(logs)-1].BlockNumber}
+		}
+		if i == 0 {
+			span.Logs = logs
+		} else {
+			span.Logs = append(span.Logs, logs...)
+		}
+	}
+	if len(filters) > 1 {
+		if span.Logs, err = verify.Answer(&chain.Filter{}, q.Range, span.Logs); err != nil {
+			return span, fmt.Errorf("endpoint %s: %w", e.Name(), err)
+		}
+	}
+	if n := len(span.Logs); n > 0 && span.Logs[n-1].BlockNumber == q.To && span.Logs[n-1].BlockHash != anchor.Hash {
+		return span, fmt.Errorf("endpoint %s: its logs and its header of block %d are of different branches", e.Name(), q.To)
+	}
+	return span, nil
+}
+
+// addTimes reads the headers of the blocks whose logs came without a time, or with one that cannot be right.
+func (p *Pool) addTimes(ctx context.Context, span *chain.Span) error {
+	anchor := span.Headers[len(span.Headers)-1]
+	var hashes []chain.Hash
+	for i := range span.Logs {
+		l := &span.Logs[i]
+		switch {
+		case l.BlockNumber == anchor.Number:
+			l.BlockTime = anchor.Time
+		case l.BlockTime == 0 || l.BlockTime > anchor.Time:
+			if l.BlockTime = 0; len(hashes) == 0 || hashes[len(hashes)-1] != l.BlockHash {
+				hashes = append(hashes, l.BlockHash)
+			}
+		}
+	}
+	if len(hashes) == 0 {
+		return nil
+	}
+	headers, calls := make([]chain.Header, len(hashes), len(hashes)+1), make([]*rpc.Call, len(hashes))
+	for i, hash := range hashes {
+		calls[i] = rpc.HeaderByHash(hash, &headers[i])
+	}
+	if err := p.Do(ctx, "the times of "+span.String(), calls...); err != nil {
+		return err
+	}
+	for i := range span.Logs {
+		l := &span.Logs[i]
+		if h := chain.FindHeader(headers, l.BlockNumber); h != nil {
+			l.BlockTime = h.Time
+		} else if l.BlockTime == 0 && l.BlockNumber != anchor.Number {
+			return &Failure{span.String(), fmt.Errorf("endpoint %s gave a log of block %d the hash of another height", span.Endpoint, l.BlockNumber)}
+		}
+	}
+	span.Headers = append(headers, anchor)
+	return nil
+}

@@ -1,0 +1,105 @@
+package ingest
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/chainindexer/chainindexer/indexer/chain"
+	"github.com/chainindexer/chainindexer/indexer/rpc"
+)
+
+const (
+	// fastPoll is the default on chains with blocks under a second, where it keeps a poll's five calls under five a second.
+	fastPoll = 1200 * time.Millisecond
+	// fastStep is the least time between steps that a WebSocket causes on such a chain.
+	fastStep = 150 * time.Millisecond
+	// A WebSocket that has delivered is trusted for this many poll intervals, and finality is read every finalityPolls.
+	socketPolls, finalityPolls = 5, 8
+)
+
+// follower owns the blocks above the final one.
+type follower struct {
+	*Ingester
+	blockTime time.Duration
+	// checked is the last tip that was found to agree with the stored blocks, and highest the highest that we built under.
+	checked   chain.Hash
+	highest   uint64
+	finalized time.Time
+	verify    func()
+}
+
+// PollInterval is the default for a block time, which is 0 while unknown.
+func PollInterval(blockTime time.Duration) time.Duration {
+	if blockTime < time.Second {
+		return fastPoll
+	}
+	return min(max(blockTime/4, time.Second), 3*time.Second)
+}
+
+func (f *follower) pollInterval() time.Duration {
+	switch {
+	case f.PollInterval > 0:
+		return f.PollInterval
+	case !f.Preset.Known() && !f.fast(): // its pace may change, as on a node that mines on demand
+		return time.Second
+	}
+	return PollInterval(f.blockTime)
+}
+
+func (f *follower) fast() bool { return f.blockTime > 0 && f.blockTime < time.Second }
+
+func (in *Ingester) follow(ctx context.Context) error {
+	if err := in.pool.AwaitReady(ctx); err != nil {
+		return err
+	}
+	f := &follower{Ingester: in, blockTime: in.Preset.BlockTime, highest: in.store.Ledger().Head, verify: sync.OnceFunc(func() { close(in.verified) })}
+	ctx = rpc.WithPriority(ctx)
+	socket := f.listen(ctx)
+	defer socket.stop()
+
+	retry := newBackOff(5 * time.Second)
+	poll := time.NewTimer(0)
+	var tip chain.Header
+	var wake <-chan struct{}
+	var stepped time.Time
+	for {
+		var err error
+		wait := f.pollInterval()
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-wake:
+			wait = 0
+		case tip = <-socket.heads:
+			if f.fast() {
+				err = await(ctx, time.After(fastStep-time.Since(stepped)))
+			}
+			tip, wait, stepped = socket.newest(tip), socketPolls*wait, time.Now()
+		case <-poll.C:
+			var polled chain.Header
+			if polled, err = f.pool.Tip(ctx); err == nil {
+				if tip = polled; socket.vouchesFor(tip) {
+					wait *= socketPolls
+				}
+			}
+		}
+		before := f.store.Ledger()
+		if err == nil {
+			err = f.step(ctx, tip)
+		}
+		if err != nil && (ctx.Err() != nil || !passing(err)) {
+			return err
+		}
+		// Any commit may open a gap for us to fill, as when a factory's history is complete.
+		if f.note(Follower, err); err != nil {
+			wake, wait = nil, retry.NextBackOff()
+		} else {
+			retry.Reset()
+			wake = before.Outdated()
+		}
+		if wait > 0 {
+			poll.Reset(wait)
+		}
+	}
+}

@@ -1,0 +1,114 @@
+package ingest
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/chainindexer/chainindexer/indexer/chain"
+	"github.com/chainindexer/chainindexer/indexer/rpc"
+)
+
+// queueBytes bounds the answers that are being read or wait to be stored, in bytes of JSON, which is about twice what
+// they take in memory.
+const queueBytes = 64 << 20
+
+// memory makes readers wait while too much is held. The oldest holder never waits, so that one of them always finishes.
+type memory struct {
+	gauge prometheus.Gauge
+
+	mu      sync.Mutex
+	held    int
+	holders []*lease
+	freed   chan struct{}
+}
+
+// lease is one reader's share.
+type lease struct {
+	memory     *memory
+	held, read int
+}
+
+func newMemory(gauge prometheus.Gauge) *memory {
+	return &memory{gauge: gauge, freed: make(chan struct{})}
+}
+
+// hasRoom reports whether a reader that expects so many bytes should start.
+func (m *memory) hasRoom(expected int) bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return len(m.holders) == 0 || m.held+expected <= queueBytes
+}
+
+// open starts a lease, and returns a context under which the answers that are read count against it.
+func (m *memory) open(ctx context.Context, expected int) (*lease, context.Context) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	l := &lease{memory: m}
+	m.holders = append(m.holders, l)
+	l.hold(expected)
+	return l, rpc.WithMeter(ctx, func(bytes int) error { return l.meter(ctx, bytes) })
+}
+
+func (l *lease) meter(ctx context.Context, bytes int) error {
+	m := l.memory
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if l.read += bytes; l.read <= l.held {
+		return nil
+	}
+	for l.hold(l.read); m.held > queueBytes && m.holders[0] != l; {
+		freed := m.freed
+		m.mu.Unlock()
+		err := await(ctx, freed)
+		m.mu.Lock()
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (l *lease) hold(bytes int) {
+	m := l.memory
+	if bytes < l.held {
+		m.wake()
+	}
+	m.held, l.held = m.held+bytes-l.held, bytes
+	m.gauge.Set(float64(m.held))
+}
+
+func (m *memory) wake() {
+	close(m.freed)
+	m.freed = make(chan struct{})
+}
+
+// keep sets the lease to what is left when the reading is over, and returns how much was read.
+func (l *lease) keep(bytes int) int {
+	l.memory.mu.Lock()
+	defer l.memory.mu.Unlock()
+	l.hold(bytes)
+	return l.read
+}
+
+func (l *lease) close() {
+	m := l.memory
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.holders = slices.DeleteFunc(m.holders, func(other *lease) bool { return other == l })
+	l.hold(0)
+	m.wake()
+}
+
+// weigh estimates the JSON that a span came as.
+func weigh(span *chain.Span) (bytes int) {
+	for i := range span.Logs {
+		bytes += 560 + 2*len(span.Logs[i].Data)
+	}
+	for i := range span.Headers {
+		bytes += 700 + 64*len(span.Headers[i].Transactions)
+	}
+	return bytes
+}

@@ -1,0 +1,220 @@
+package indexer
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/chainindexer/chainindexer/indexer/fetch"
+	"github.com/chainindexer/chainindexer/indexer/ingest"
+	"github.com/chainindexer/chainindexer/indexer/plan"
+	"github.com/chainindexer/chainindexer/indexer/rpc"
+	"github.com/chainindexer/chainindexer/indexer/store"
+)
+
+// pulse is how often a standby tries for the lease, and a writer looks for requests. It renews the lease every few.
+const pulse = 250 * time.Millisecond
+
+var errDone = errors.New("all is indexed")
+
+// session is one setup on one open database. An edit, a request that needs quiet, or a fault of the database ends it.
+type session struct {
+	*Engine
+	setup *setup
+	store *store.Store
+	// update is the edit that ended it, if one did.
+	update *setup
+
+	// These are under the engine's lock.
+	applied  bool
+	ingester *ingest.Ingester
+	pace     pace
+}
+
+// notes is what a writer leaves in the database for the next.
+type notes struct {
+	Traits fetch.Traits     `json:"traits"`
+	Spent  map[string]spent `json:"spent"`
+}
+
+type spent struct {
+	Day   time.Time `json:"day"`
+	Calls int64     `json:"calls"`
+}
+
+func (s *session) run(parent context.Context) (err error) {
+	ci := s.setup.ci
+	if s.store, err = store.Connect(parent, ci.Spec.Database.URL, ci.SchemaName()); err != nil {
+		return err
+	}
+	defer s.store.Close()
+	if err := s.store.Migrate(parent, cmp.Or(ci.Namespace, "default")+"/"+ci.Name, uint64(ci.Spec.ChainID)); err != nil {
+		return err
+	}
+	s.publish(func() { s.session, s.dbProblem = s, "" })
+	defer s.publish(func() { s.session = nil })
+	if err := s.lead(parent); err != nil {
+		return err
+	}
+
+	group, ctx := errgroup.WithContext(parent)
+	group.Go(func() error { return s.holdLease(ctx) })
+	group.Go(func() error { return s.work(ctx) })
+	group.Go(func() error {
+		select {
+		case <-ctx.Done():
+			return nil
+		case s.update = <-s.updates:
+			return errRestart
+		}
+	})
+	err = group.Wait()
+	// Between two sessions the lease is kept.
+	term := time.Duration(0)
+	if errors.Is(err, errRestart) {
+		term = store.LeaseTerm
+	}
+	farewell, cancel := context.WithTimeout(context.WithoutCancel(parent), time.Second)
+	defer cancel()
+	_ = s.store.Renew(farewell, s.holder, term, s.notes()) // if this fails, the lease runs out by itself
+	if errors.Is(err, errDone) {
+		return nil
+	}
+	return err
+}
+
+func (s *session) publish(change func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	change()
+}
+
+// lead waits for the lease, and takes over what the last writer had learnt and spent.
+func (s *session) lead(ctx context.Context) error {
+	var left notes
+	for waiting := false; ; waiting = true {
+		if leading, err := s.store.TryLead(ctx, s.holder, &left); err != nil {
+			return err
+		} else if leading {
+			break
+		}
+		if !waiting {
+			s.Log.Info("another indexer is writing this schema; standing by")
+		}
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case s.update = <-s.updates:
+			return errRestart
+		case <-time.After(pulse):
+		}
+	}
+	s.setup.pool.Learn(left.Traits)
+	for name, budget := range s.setup.budgets() {
+		budget.Restore(left.Spent[name].Day, left.Spent[name].Calls)
+	}
+	return nil
+}
+
+// verificationBudget is the name of the budget that is no endpoint's.
+const verificationBudget = "(verification)"
+
+func (s *setup) budgets() map[string]*rpc.Budget {
+	budgets := maps.Clone(s.pool.Budgets())
+	budgets[verificationBudget] = s.config.Budget
+	return budgets
+}
+
+func (s *session) notes() notes {
+	n := notes{Traits: s.setup.pool.Learn(fetch.Traits{}), Spent: map[string]spent{}}
+	for name, budget := range s.setup.budgets() {
+		day, calls := budget.Spent()
+		n.Spent[name] = spent{day, calls}
+	}
+	return n
+}
+
+func (s *session) holdLease(ctx context.Context) error {
+	for {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-time.After(store.LeaseTerm / 4):
+		}
+		// A server that has vanished without a word must not leave us waiting on it for ever.
+		renewal, cancel := context.WithTimeout(ctx, 10*store.LeaseTerm)
+		err := s.store.Renew(renewal, s.holder, store.LeaseTerm, s.notes())
+		if cancel(); err != nil {
+			return err
+		}
+	}
+}
+
+func (s *session) work(ctx context.Context) error {
+	if err := s.apply(ctx, nil); err != nil {
+		return err
+	}
+	s.publish(func() { s.applied = true })
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return s.awaitHopeless(ctx, s.setup.pool) })
+	group.Go(func() error {
+		if err := s.resolveLatest(ctx); err != nil {
+			return err
+		}
+		if err := s.serveQuietRequests(ctx); err != nil {
+			return err
+		}
+		in := ingest.New(s.setup.config, s.store, s.setup.pool)
+		s.publish(func() { s.ingester = in })
+		group.Go(func() error { return s.watchRequests(ctx, in) })
+		if violation := s.store.Ledger().Violation; violation != "" && s.Once {
+			return fatalError{errors.New(violation)}
+		} else if violation != "" {
+			return nil
+		}
+		err := in.Run(ctx)
+		if errors.Is(err, ingest.ErrViolated) {
+			return errRestart
+		}
+		return cmp.Or(err, errDone)
+	})
+	return group.Wait()
+}
+
+func (s *session) apply(ctx context.Context, latest *uint64) error {
+	spec := &s.setup.ci.Spec
+	settings := store.Settings{
+		Preset: s.setup.config.Preset, Confirmations: spec.Confirmations, Readers: spec.Database.Readers,
+		URLDigests: map[string]string{}, Latest: latest,
+	}
+	for _, endpoint := range spec.Endpoints {
+		settings.URLDigests[endpoint.Name] = plan.Digest(endpoint.URL)
+	}
+	return s.store.Apply(ctx, s.setup.plan, settings)
+}
+
+// resolveLatest gives the contracts that are new and start at `latest` the tip as their first block.
+func (s *session) resolveLatest(ctx context.Context) error {
+	l := s.store.Ledger()
+	if !slices.ContainsFunc(s.setup.plan.Contracts, func(c *plan.Contract) bool { return l.Account(c).Unresolved() }) {
+		return nil
+	}
+	for {
+		if err := s.setup.pool.AwaitReady(ctx); err != nil {
+			return err
+		}
+		if tip, err := s.setup.pool.Tip(ctx); err == nil {
+			return s.apply(ctx, &tip.Number)
+		}
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(pulse):
+		}
+	}
+}

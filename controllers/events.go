@@ -1,6 +1,8 @@
 package controllers
 
 import (
+	"cmp"
+
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -38,14 +40,16 @@ func transitions(before, after v1alpha1.ChainIndexerStatus) []transition {
 		}
 		good := now.Status == metav1.ConditionTrue
 		lost := was != nil && was.Status == metav1.ConditionTrue && now.Status == metav1.ConditionFalse
+		note := cmp.Or(now.Message, now.Type+" is "+string(now.Status))
 		switch now.Type {
 		case v1alpha1.ConditionReady:
-			if now.Reason != v1alpha1.ReasonProbing {
-				add(now.Type, good || now.Reason == reasonWaitingForPod, now.Reason, now.Message)
+			// A pod that is only starting gives no message.
+			if now.Reason != v1alpha1.ReasonProbing && now.Message != "" {
+				add(now.Type, good || now.Reason == reasonWaitingForPod, now.Reason, note)
 			}
 		case v1alpha1.ConditionSynced, v1alpha1.ConditionBackfilled:
 			if good || lost {
-				add(now.Type, good, now.Reason, now.Message)
+				add(now.Type, good, now.Reason, note)
 			}
 		}
 	}

@@ -212,7 +212,12 @@ func TestPodsWordShowsButNeverRollsIt(t *testing.T) {
 	lossy := healthy()
 	lossy.Endpoints = []v1alpha1.EndpointStatus{{Name: "main", Reason: "MissingLogs", Message: "block 7 lacks a log"}}
 	answer(lossy)
-	w.awaitNotReady("MissingLogs", "block 7 lacks a log")
+	w.awaitCondition(v1alpha1.ConditionReady, metav1.ConditionTrue, "Indexing", "block 7 lacks a log")
+	w.awaitEvent(corev1.EventTypeWarning, "MissingLogs")
+
+	lossy.Endpoints = []v1alpha1.EndpointStatus{{Name: "main", Reason: "FailOpen", Message: "one node of the pool clamps"}}
+	answer(lossy)
+	w.awaitNotReady("FailOpen", "one node of the pool clamps")
 	assert.NotNil(t, w.ci.Status.Endpoints[0].Probe, "the operator's counts stay")
 	assert.EqualValues(t, 1, w.deployment().Generation)
 }

@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/chainindexer/chainindexer/api/v1alpha1"
+	"github.com/chainindexer/chainindexer/indexer/probe"
 )
 
 // The reasons that the operator gives; the others come from the probe and the pod.
@@ -120,7 +121,9 @@ func endpointsCondition(endpoints []v1alpha1.EndpointStatus) metav1.Condition {
 		c.Message = fmt.Sprintf("%d of %d endpoints are ready", len(endpoints)-len(failing), len(endpoints))
 	default:
 		c.Status, c.Reason = metav1.ConditionFalse, failing[0].Reason
-		if slices.ContainsFunc(failing, func(e v1alpha1.EndpointStatus) bool { return !judged(e) }) {
+		if slices.ContainsFunc(failing, func(e v1alpha1.EndpointStatus) bool { return e.Reason == probe.MissingLogs }) {
+			c.Status, c.Reason = metav1.ConditionTrue, probe.MissingLogs // it still serves by block
+		} else if slices.ContainsFunc(failing, func(e v1alpha1.EndpointStatus) bool { return !judged(e) }) {
 			c.Reason = v1alpha1.ReasonProbing
 		}
 		causes := make([]string, len(failing))
@@ -155,6 +158,9 @@ func readyCondition(found findings, endpoints, stalled, pod metav1.Condition) me
 		return notReady(v1alpha1.ReasonProbing, "waiting for the other endpoints' probes")
 	case found.report.status == nil:
 		return notReady(reasonWaitingForPod, cmp.Or(replicaFailure(found.deployment), found.report.silence))
+	case pod.Status == metav1.ConditionTrue:
+		pod.Message = cmp.Or(pod.Message, endpoints.Message)
+		return pod
 	default:
 		return pod
 	}

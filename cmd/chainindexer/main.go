@@ -20,6 +20,7 @@ type cli struct {
 	LogLevel  slog.Level `default:"info" env:"LOG_LEVEL" help:"debug, info, warn or error."`
 	LogFormat string     `default:"text" enum:"text,json" env:"LOG_FORMAT" help:"text or json."`
 
+	Init     initCmd     `cmd:"" help:"Write a manifest for a contract, and find its deployment block."`
 	Run      runCmd      `cmd:"" help:"Index a chain from a manifest, without Kubernetes."`
 	Operator operatorCmd `cmd:"" help:"Run the Kubernetes operator."`
 	Probe    probeCmd    `cmd:"" help:"Test whether an endpoint fails closed. Exits 0 only on a pass."`

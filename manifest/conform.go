@@ -42,7 +42,7 @@ func (c *conformer) visit(path *field.Path, node *yaml.Node, s *schema.Structura
 			c.followed[a] = true
 			c.visit(path, node.Alias, s)
 		}
-	case node.Tag == "!!null":
+	case node.Tag == "!!null", s.XPreserveUnknownFields:
 	case node.Kind == yaml.ScalarNode:
 		conformScalar(node, s)
 	case s.Type == "string" && strings.HasSuffix(path.String(), ".abi.json"):

@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"context"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"maps"
@@ -144,10 +145,20 @@ func (r *references) lists(path *field.Path, sources []v1alpha1.ConfigMapSource,
 
 func (r *references) database(path *field.Path, db *v1alpha1.Database) {
 	r.secret(path.Child("urlFrom"), db.URLFrom, setText(&db.URL))
+	r.secret(path.Child("caFrom"), db.CAFrom, func(value string) error {
+		if db.CA = []byte(value); !x509.NewCertPool().AppendCertsFromPEM(db.CA) {
+			return errors.New("the value holds no PEM certificate")
+		}
+		return nil
+	})
 
 	var username string
 	connectAs := func(user *url.Userinfo) {
-		db.URL = (&url.URL{Scheme: "postgres", User: user, Host: db.Host, Path: "/" + db.Name}).String()
+		u := url.URL{Scheme: "postgres", User: user, Host: db.Host, Path: "/" + db.Name}
+		if db.SSLMode != "" {
+			u.RawQuery = url.Values{"sslmode": {db.SSLMode}}.Encode()
+		}
+		db.URL = u.String()
 	}
 	r.secret(path.Child("usernameFrom"), db.UsernameFrom, func(value string) error {
 		err := setText(&username)(value)

@@ -107,6 +107,25 @@ type ChainIndexerSpec struct {
 	// +listType=map
 	// +listMapKey=name
 	Rollups []Rollup `json:"rollups,omitempty"`
+
+	// How history is loaded.
+	// +kubebuilder:default={}
+	Backfill Backfill `json:"backfill,omitempty,omitzero"`
+
+	// Stops the pods and the probes, and with them all calls to the endpoints. The rows stay.
+	Suspend bool `json:"suspend,omitempty"`
+
+	// How many pods to run. One writes, the others stand by to take over, and all serve reads.
+	// +kubebuilder:default=1
+	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Maximum=16
+	Replicas int32 `json:"replicas,omitempty"`
+
+	// Where the pods send traces.
+	Monitoring Monitoring `json:"monitoring,omitempty,omitzero"`
+
+	// Overrides for the pods, the backfill's too.
+	PodTemplate *PodTemplate `json:"podTemplate,omitempty"`
 }
 
 // ReadBy is how an endpoint is asked for logs.
@@ -196,6 +215,8 @@ type Verification struct {
 // Database says where the rows go.
 //
 // +kubebuilder:validation:XValidation:rule="has(self.host) ? !has(self.urlFrom) && has(self.name) && has(self.usernameFrom) : !(has(self.name) || has(self.usernameFrom) || has(self.passwordFrom))",message="set either urlFrom, or host with name, usernameFrom and optionally passwordFrom"
+// +kubebuilder:validation:XValidation:rule="!has(self.sslMode) || has(self.host)",message="sslMode goes with host; with urlFrom, put sslmode in the connection string"
+// +kubebuilder:validation:XValidation:rule="!has(self.sslMode) || !has(self.caFrom) || self.sslMode == 'verify-full'",message="caFrom implies sslMode: verify-full"
 type Database struct {
 	// Takes a PostgreSQL connection string from a Secret, such as the key uri of CloudNativePG's <cluster>-app.
 	URLFrom *SecretSource `json:"urlFrom,omitempty"`
@@ -216,6 +237,14 @@ type Database struct {
 	// Takes the password for that host from a Secret.
 	PasswordFrom *SecretSource `json:"passwordFrom,omitempty"`
 
+	// How to use TLS with that host, as libpq's sslmode. Defaults to prefer.
+	// +kubebuilder:validation:Enum=disable;allow;prefer;require;verify-ca;verify-full
+	SSLMode string `json:"sslMode,omitempty"`
+
+	// Takes PEM certificates from a Secret, such as the key ca.crt of CloudNativePG's <cluster>-ca. TLS is then
+	// required, and the server's certificate and host name are verified against them.
+	CAFrom *SecretSource `json:"caFrom,omitempty"`
+
 	// The schema that holds the views. Defaults to the resource's name, with _ for each - and dot.
 	// +kubebuilder:validation:MaxLength=63
 	// +kubebuilder:validation:XValidation:rule="self.matches('^[a-z0-9_]+$') && !self.startsWith('pg_')",message="must be lower-case letters, digits and _, and not start with pg_"
@@ -229,6 +258,9 @@ type Database struct {
 
 	// URL holds the connection string that the fields above resolved to.
 	URL string `json:"-"`
+
+	// CA holds the PEM certificates that CAFrom resolved to.
+	CA []byte `json:"-"`
 }
 
 // SecretSource names a value in a Secret.

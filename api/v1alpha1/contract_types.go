@@ -79,7 +79,7 @@ type Contract struct {
 	// +kubebuilder:validation:MaxItems=32
 	Calls []Call `json:"calls,omitempty"`
 
-	// Deletes old rows. Everything is kept when left out. Not for a contract that feeds a rollup.
+	// Keeps only the rows of recent blocks. Everything is kept when left out. Cannot be combined with rollups.
 	Retention *Retention `json:"retention,omitempty"`
 }
 
@@ -132,7 +132,8 @@ type Factory struct {
 	// +kubebuilder:validation:MinLength=1
 	Argument string `json:"argument"`
 
-	// Where the search for children begins. Defaults to the contract's startBlock, or to 0 if that is latest.
+	// Where the search for children begins. Defaults to 0, since children that were created before the contract's
+	// startBlock still emit after it. Set it to the factory's deployment block to save calls.
 	// +kubebuilder:validation:Minimum=0
 	StartBlock *int64 `json:"startBlock,omitempty"`
 }
@@ -185,7 +186,7 @@ type Call struct {
 
 // Retention deletes a contract's old rows.
 type Retention struct {
-	// Finalized rows that are more than this many blocks behind the head are deleted.
+	// How many blocks behind the head to keep. Older rows are deleted once they are final.
 	// +kubebuilder:validation:Minimum=1
 	Blocks int64 `json:"blocks"`
 }

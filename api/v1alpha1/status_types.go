@@ -12,18 +12,29 @@ const (
 	ConditionSynced         = "Synced"
 	ConditionBackfilled     = "Backfilled"
 	ConditionStalled        = "Stalled"
+	ConditionReconciling    = "Reconciling"
 )
 
-// ReasonProbing is the reason of an endpoint whose first probe has not ended.
-const ReasonProbing = "Probing"
+// The reasons that more than one part of the product knows.
+const (
+	// ReasonProbing is that of an endpoint whose first probe has not ended.
+	ReasonProbing = "Probing"
+	// ReasonStandby is that of Synced in a pod that waits for the writer's lease.
+	ReasonStandby = "Standby"
+	// ReasonSuspended is that of Ready once spec.suspend has stopped the pods.
+	ReasonSuspended = "Suspended"
+)
 
 // ChainIndexerStatus is what the operator reports, and what an indexer serves at /v1/status.
 type ChainIndexerStatus struct {
 	// The generation of the spec that this status describes.
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
 
-	// Ready, EndpointsReady, DatabaseReady, Synced and Backfilled, and Stalled while someone must act.
-	// Ready does not wait for history.
+	// The value of the annotation chainindexer.dev/reconcile that the operator last acted on.
+	LastHandledReconcileAt string `json:"lastHandledReconcileAt,omitempty"`
+
+	// Ready, EndpointsReady, DatabaseReady, Synced and Backfilled; Reconciling while a change is under way, and Stalled
+	// while someone must act. Ready does not wait for history.
 	// +listType=map
 	// +listMapKey=type
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
@@ -48,6 +59,42 @@ type ChainIndexerStatus struct {
 
 	// Each contract's progress.
 	Contracts []ContractStatus `json:"contracts,omitempty"`
+
+	// The last reorg that was rolled back.
+	LastReorg *ReorgStatus `json:"lastReorg,omitempty"`
+
+	// How the requests in the resource's annotations stand.
+	Requests []RequestStatus `json:"requests,omitempty"`
+}
+
+// ReorgStatus describes a reorg.
+type ReorgStatus struct {
+	// When it was rolled back.
+	Time metav1.Time `json:"time"`
+
+	// The last block that both branches share.
+	Ancestor int64 `json:"ancestor"`
+
+	// How many blocks were taken back.
+	Depth int64 `json:"depth"`
+}
+
+// RequestStatus says how a request stands.
+type RequestStatus struct {
+	// The annotation, as name=value.
+	Key string `json:"key"`
+
+	// verify, rewind, rebuild, drop or reprobe.
+	Kind string `json:"kind"`
+
+	// Whether it has ended, for better or worse.
+	Done bool `json:"done"`
+
+	// Whether it was refused, or could not be carried out.
+	Failed bool `json:"failed,omitempty"`
+
+	// What was done, or why not.
+	Outcome string `json:"outcome,omitempty"`
 }
 
 // EndpointStatus is the verdict on one endpoint.

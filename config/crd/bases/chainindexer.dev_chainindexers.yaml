@@ -74,6 +74,26 @@ spec:
             description: Which chain to read, through which endpoints, and what to
               store.
             properties:
+              backfill:
+                default: {}
+                description: How history is loaded.
+                properties:
+                  concurrency:
+                    default: 64
+                    description: The most reads of history that one pod has under
+                      way.
+                    format: int32
+                    maximum: 1024
+                    minimum: 1
+                    type: integer
+                  workers:
+                    description: How many further pods load history, in a Job that
+                      ends when it is loaded. They share the endpoints' budgets.
+                    format: int32
+                    maximum: 64
+                    minimum: 0
+                    type: integer
+                type: object
               chainId:
                 description: |-
                   The chain's id, which every endpoint must report. It picks a preset for the settings that are left out,
@@ -259,8 +279,9 @@ spec:
                             minLength: 1
                             type: string
                           startBlock:
-                            description: Where the search for children begins. Defaults
-                              to the contract's startBlock, or to 0 if that is latest.
+                            description: |-
+                              Where the search for children begins. Defaults to 0, since children that were created before the contract's
+                              startBlock still emit after it. Set it to the factory's deployment block to save calls.
                             format: int64
                             minimum: 0
                             type: integer
@@ -296,8 +317,9 @@ spec:
                           minLength: 1
                           type: string
                         startBlock:
-                          description: Where the search for children begins. Defaults
-                            to the contract's startBlock, or to 0 if that is latest.
+                          description: |-
+                            Where the search for children begins. Defaults to 0, since children that were created before the contract's
+                            startBlock still emit after it. Set it to the factory's deployment block to save calls.
                           format: int64
                           minimum: 0
                           type: integer
@@ -330,12 +352,12 @@ spec:
                           lower-case letters, digits, _ and -
                         rule: self.matches('^[a-z][a-z0-9_-]*$')
                     retention:
-                      description: Deletes old rows. Everything is kept when left
-                        out. Not for a contract that feeds a rollup.
+                      description: Keeps only the rows of recent blocks. Everything
+                        is kept when left out. Cannot be combined with rollups.
                       properties:
                         blocks:
-                          description: Finalized rows that are more than this many
-                            blocks behind the head are deleted.
+                          description: How many blocks behind the head to keep. Older
+                            rows are deleted once they are final.
                           format: int64
                           minimum: 1
                           type: integer
@@ -541,6 +563,31 @@ spec:
                 description: Where the rows go. Under the operator, a connection is
                   required.
                 properties:
+                  caFrom:
+                    description: |-
+                      Takes PEM certificates from a Secret, such as the key ca.crt of CloudNativePG's <cluster>-ca. TLS is then
+                      required, and the server's certificate and host name are verified against them.
+                    properties:
+                      secretKeyRef:
+                        description: A key of a Secret in the resource's namespace.
+                        properties:
+                          key:
+                            description: The key within its data.
+                            maxLength: 253
+                            pattern: ^[A-Za-z0-9._-]+$
+                            type: string
+                          name:
+                            description: The object's name.
+                            maxLength: 253
+                            pattern: ^[a-z0-9][a-z0-9.-]*$
+                            type: string
+                        required:
+                        - key
+                        - name
+                        type: object
+                    required:
+                    - secretKeyRef
+                    type: object
                   host:
                     description: The server, as host or host:port, for a Secret that
                       holds only credentials.
@@ -593,6 +640,17 @@ spec:
                     - message: must be lower-case letters, digits and _, and not start
                         with pg_
                       rule: self.matches('^[a-z0-9_]+$') && !self.startsWith('pg_')
+                  sslMode:
+                    description: How to use TLS with that host, as libpq's sslmode.
+                      Defaults to prefer.
+                    enum:
+                    - disable
+                    - allow
+                    - prefer
+                    - require
+                    - verify-ca
+                    - verify-full
+                    type: string
                   urlFrom:
                     description: Takes a PostgreSQL connection string from a Secret,
                       such as the key uri of CloudNativePG's <cluster>-app.
@@ -647,6 +705,12 @@ spec:
                   rule: 'has(self.host) ? !has(self.urlFrom) && has(self.name) &&
                     has(self.usernameFrom) : !(has(self.name) || has(self.usernameFrom)
                     || has(self.passwordFrom))'
+                - message: sslMode goes with host; with urlFrom, put sslmode in the
+                    connection string
+                  rule: '!has(self.sslMode) || has(self.host)'
+                - message: 'caFrom implies sslMode: verify-full'
+                  rule: '!has(self.sslMode) || !has(self.caFrom) || self.sslMode ==
+                    ''verify-full'''
               endpoints:
                 description: The JSON-RPC providers or nodes to read from. Each is
                   probed, and used only once it has passed.
@@ -796,6 +860,113 @@ spec:
                 maximum: 100000000
                 minimum: 1
                 type: integer
+              monitoring:
+                description: Where the pods send traces.
+                properties:
+                  otlpEndpoint:
+                    description: |-
+                      The base URL of an OTLP/HTTP collector, such as http://collector.monitoring:4318. The pods get it as
+                      OTEL_EXPORTER_OTLP_ENDPOINT. No traces are sent when it is left out.
+                    maxLength: 2048
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be an http:// or https:// URL without credentials
+                        or a query, since it shows in the pod's spec
+                      rule: self.matches('^https?://[^/@?# ]+(/[^?# ]*)?$')
+                type: object
+              podTemplate:
+                description: Overrides for the pods, the backfill's too.
+                properties:
+                  annotations:
+                    additionalProperties:
+                      type: string
+                    description: Further annotations.
+                    maxProperties: 64
+                    type: object
+                  labels:
+                    additionalProperties:
+                      type: string
+                    description: Further labels.
+                    maxProperties: 64
+                    type: object
+                  nodeSelector:
+                    additionalProperties:
+                      type: string
+                    description: The labels that a node must have.
+                    maxProperties: 64
+                    type: object
+                  patch:
+                    description: |-
+                      A strategic merge patch of the pod template, for what has no field here, such as {spec: {affinity: ...}}.
+                      It may change scheduling, DNS, user and group ids, and the plain environment of the container named indexer.
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  resources:
+                    description: Requests and limits, each of which replaces the operator's
+                      default. GOMEMLIMIT is 90% of the memory limit.
+                    properties:
+                      limits:
+                        additionalProperties:
+                          anyOf:
+                          - type: integer
+                          - type: string
+                          pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                          x-kubernetes-int-or-string: true
+                        description: The most that may be used.
+                        type: object
+                      requests:
+                        additionalProperties:
+                          anyOf:
+                          - type: integer
+                          - type: string
+                          pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                          x-kubernetes-int-or-string: true
+                        description: 'What is reserved, such as {cpu: 500m, memory:
+                          512Mi}.'
+                        type: object
+                    type: object
+                  tolerations:
+                    description: The taints that the pods tolerate.
+                    items:
+                      description: |-
+                        The pod this Toleration is attached to tolerates any taint that matches
+                        the triple <key,value,effect> using the matching operator <operator>.
+                      properties:
+                        effect:
+                          description: |-
+                            Effect indicates the taint effect to match. Empty means match all taint effects.
+                            When specified, allowed values are NoSchedule, PreferNoSchedule and NoExecute.
+                          type: string
+                        key:
+                          description: |-
+                            Key is the taint key that the toleration applies to. Empty means match all taint keys.
+                            If the key is empty, operator must be Exists; this combination means to match all values and all keys.
+                          type: string
+                        operator:
+                          description: |-
+                            Operator represents a key's relationship to the value.
+                            Valid operators are Exists, Equal, Lt, and Gt. Defaults to Equal.
+                            Exists is equivalent to wildcard for value, so that a pod can
+                            tolerate all taints of a particular category.
+                            Lt and Gt perform numeric comparisons (requires feature gate TaintTolerationComparisonOperators).
+                          type: string
+                        tolerationSeconds:
+                          description: |-
+                            TolerationSeconds represents the period of time the toleration (which must be
+                            of effect NoExecute, otherwise this field is ignored) tolerates the taint. By default,
+                            it is not set, which means tolerate the taint forever (do not evict). Zero and
+                            negative values will be treated as 0 (evict immediately) by the system.
+                          format: int64
+                          type: integer
+                        value:
+                          description: |-
+                            Value is the taint value the toleration matches to.
+                            If the operator is Exists, the value should be empty, otherwise just a regular string.
+                          type: string
+                      type: object
+                    maxItems: 64
+                    type: array
+                type: object
               pollInterval:
                 description: |-
                   How often to ask for the head, such as 500ms or 2s. When left out, it follows from the block time.
@@ -807,6 +978,14 @@ spec:
                     500ms or 2s
                   rule: self.matches('^([0-9]{1,5}([.][0-9]+)?(ms|s|m|h))+$') && duration(self)
                     >= duration('1ms')
+              replicas:
+                default: 1
+                description: How many pods to run. One writes, the others stand by
+                  to take over, and all serve reads.
+                format: int32
+                maximum: 16
+                minimum: 1
+                type: integer
               rollups:
                 description: Views that aggregate events by key, and stay exact through
                   reorgs.
@@ -904,6 +1083,10 @@ spec:
                 x-kubernetes-list-map-keys:
                 - name
                 x-kubernetes-list-type: map
+              suspend:
+                description: Stops the pods and the probes, and with them all calls
+                  to the endpoints. The rows stay.
+                type: boolean
               verification:
                 default: {}
                 description: How much of the history is proven against receipts roots.
@@ -936,8 +1119,8 @@ spec:
             properties:
               conditions:
                 description: |-
-                  Ready, EndpointsReady, DatabaseReady, Synced and Backfilled, and Stalled while someone must act.
-                  Ready does not wait for history.
+                  Ready, EndpointsReady, DatabaseReady, Synced and Backfilled; Reconciling while a change is under way, and Stalled
+                  while someone must act. Ready does not wait for history.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -1135,10 +1318,61 @@ spec:
                   included. Set by the operator.
                 format: int64
                 type: integer
+              lastHandledReconcileAt:
+                description: The value of the annotation chainindexer.dev/reconcile
+                  that the operator last acted on.
+                type: string
+              lastReorg:
+                description: The last reorg that was rolled back.
+                properties:
+                  ancestor:
+                    description: The last block that both branches share.
+                    format: int64
+                    type: integer
+                  depth:
+                    description: How many blocks were taken back.
+                    format: int64
+                    type: integer
+                  time:
+                    description: When it was rolled back.
+                    format: date-time
+                    type: string
+                required:
+                - ancestor
+                - depth
+                - time
+                type: object
               observedGeneration:
                 description: The generation of the spec that this status describes.
                 format: int64
                 type: integer
+              requests:
+                description: How the requests in the resource's annotations stand.
+                items:
+                  description: RequestStatus says how a request stands.
+                  properties:
+                    done:
+                      description: Whether it has ended, for better or worse.
+                      type: boolean
+                    failed:
+                      description: Whether it was refused, or could not be carried
+                        out.
+                      type: boolean
+                    key:
+                      description: The annotation, as name=value.
+                      type: string
+                    kind:
+                      description: verify, rewind, rebuild, drop or reprobe.
+                      type: string
+                    outcome:
+                      description: What was done, or why not.
+                      type: string
+                  required:
+                  - done
+                  - key
+                  - kind
+                  type: object
+                type: array
             type: object
         required:
         - spec

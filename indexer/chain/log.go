@@ -64,15 +64,20 @@ func (f *Filter) Matches(l *Log) bool {
 }
 
 // Select returns copies of the logs that any of the filters matches, which share no memory with the rest.
-func Select(logs []Log, filters []Filter) (kept []Log) {
+func Select(logs []Log, filters []Filter) []Log {
+	var chosen []int
 	for i := range logs {
 		for j := range filters {
 			if filters[j].Matches(&logs[i]) {
-				kept = append(kept, logs[i])
-				kept[len(kept)-1].Data = bytes.Clone(logs[i].Data)
+				chosen = append(chosen, i)
 				break
 			}
 		}
+	}
+	kept := make([]Log, len(chosen))
+	for i, at := range chosen {
+		kept[i] = logs[at]
+		kept[i].Data = bytes.Clone(logs[at].Data)
 	}
 	return kept
 }

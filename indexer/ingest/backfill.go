@@ -13,7 +13,7 @@ import (
 	"github.com/chainindexer/chainindexer/indexer/store"
 )
 
-// maxFetches is the most reads of history under way at once. It starts at two, and grows as they succeed.
+// maxFetches is the most reads of history under way at once. It starts at one, and grows as they succeed.
 const maxFetches = 64
 
 // purpose is why final blocks are read, the most urgent first.
@@ -46,7 +46,7 @@ type scheduler struct {
 func (in *Ingester) backfill(ctx context.Context) error {
 	s := &scheduler{
 		Ingester: in, events: make(chan func() error), queue: make(chan *job, maxFetches),
-		claimed: make([]chain.Ranges, len(in.plan.Contracts)), window: 2, retry: newBackOff(30 * time.Second),
+		claimed: make([]chain.Ranges, len(in.plan.Contracts)), window: 1, retry: newBackOff(30 * time.Second),
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer s.running.Wait()
@@ -155,7 +155,7 @@ func (s *scheduler) next(l *store.Ledger) *job {
 			scope, r = l.Needs(c, r)
 			j.Scopes = append(j.Scopes, scope)
 		}
-		j.planned = r
+		j.planned, j.expected = r, j.stride.expect(r)
 		return j
 	}
 	return nil
@@ -167,7 +167,7 @@ func (s *scheduler) start(ctx context.Context, j *job) {
 	for _, c := range j.Contracts {
 		s.claimed[c.Index] = s.claimed[c.Index].Plus(j.planned)
 	}
-	lease, metered := s.memory.open(ctx, j.stride.expect(j.planned))
+	lease, metered := s.memory.open(ctx, j.expected)
 	s.running.Go(func() {
 		err := s.fetch(metered, j)
 		j.bytes = weigh(&j.Span)

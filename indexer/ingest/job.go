@@ -15,11 +15,14 @@ import (
 const (
 	// writers is how many transactions of history are open at once, and writeBytes how many answers go into one.
 	writers    = 4
-	writeBytes = 8 << 20
+	writeBytes = 4 << 20
 )
 
-// rooms keeps the slices that the logs of range answers were in.
-var rooms = sync.Pool{New: func() any { return new([]chain.Log) }}
+// room takes the logs of a full range answer.
+type room [strideLogs * 5 / 4]chain.Log
+
+// rooms are reused, and so leave no garbage.
+var rooms = sync.Pool{New: func() any { return new(room) }}
 
 // job reads and stores the first blocks of a planned range.
 type job struct {
@@ -30,9 +33,11 @@ type job struct {
 	// charged says that the verification budget pays.
 	byBlock, charged bool
 
+	room    *room
 	crowded bool
-	bytes   int
-	stored  chan error
+	// bytes is the size of its answer, and expected what that was guessed to be.
+	bytes, expected int
+	stored          chan error
 }
 
 func (s *scheduler) fetch(ctx context.Context, j *job) (err error) {
@@ -51,7 +56,12 @@ func (s *scheduler) fetch(ctx context.Context, j *job) (err error) {
 		j.Span, err = s.readBlocks(ctx, filters, j.planned)
 	default:
 		var answer fetch.Answer
-		answer, err = s.pool.Range(ctx, fetch.Query{Range: j.planned, Filters: filters, Room: *rooms.Get().(*[]chain.Log)})
+		query := fetch.Query{Range: j.planned, Filters: filters}
+		if j.expected > strideBytes/4 {
+			j.room = rooms.Get().(*room)
+			query.Room = j.room[:0]
+		}
+		answer, err = s.pool.Range(ctx, query)
 		j.Span, j.crowded = answer.Span, answer.Crowded
 	}
 	if err != nil {
@@ -89,9 +99,9 @@ func (s *scheduler) save(ctx context.Context, j *job) error {
 			return err
 		}
 	}
-	if room := j.Logs[:0]; cap(room) <= 4*strideLogs {
-		clear(j.Logs)
-		rooms.Put(&room)
+	if j.room != nil {
+		clear(j.room[:])
+		rooms.Put(j.room)
 	}
 	if len(j.Outcome.Disputed) > 0 {
 		return s.arbitrate(ctx, j)

@@ -1,13 +1,8 @@
 package store
 
 import (
-	"bytes"
-	"context"
 	"encoding/binary"
-	"fmt"
-	"maps"
 	"slices"
-	"sync"
 
 	"github.com/jackc/pgx/v5/pgtype"
 
@@ -16,59 +11,13 @@ import (
 )
 
 const (
-	copyHeader = "PGCOPY\n\xff\r\n\x00" + "\x00\x00\x00\x00" + "\x00\x00\x00\x00"
 	// postgresEpoch is 2000-01-01 in Unix seconds.
 	postgresEpoch = 946_684_800
 	// lastSecond is the end of the year 9999, to which a block's time is held so that no header can fail a COPY.
 	lastSecond = 253_402_300_799
 	// maxPack is the size at which a block's raw logs go on in a further row.
-	maxPack = 256 << 10
+	maxPack = 48 << 10
 )
-
-var buffers = sync.Pool{New: func() any { return new([]byte) }}
-
-// load is the rows of one transaction in the binary format of COPY, by table.
-type load struct {
-	tables map[string]*[]byte
-	// Rows counts the decoded rows, and Misfits the logs that fit no event, by contract.
-	rows, misfits map[string]int
-}
-
-func newLoad() *load {
-	return &load{tables: map[string]*[]byte{}, rows: map[string]int{}, misfits: map[string]int{}}
-}
-
-func (ld *load) buffer(table string) *[]byte {
-	buf := ld.tables[table]
-	if buf == nil {
-		buf = buffers.Get().(*[]byte)
-		*buf = append((*buf)[:0], copyHeader...)
-		ld.tables[table] = buf
-	}
-	return buf
-}
-
-// flush copies the rows in, table by table in one order so that transactions cannot deadlock, and empties the buffers.
-func (ld *load) flush(ctx context.Context, t *tx) error {
-	for _, table := range slices.Sorted(maps.Keys(ld.tables)) {
-		buf := ld.tables[table]
-		if len(*buf) == len(copyHeader) {
-			continue
-		}
-		statement := t.store.sql("COPY @.%s FROM STDIN (FORMAT binary)", table)
-		if _, err := t.Conn.Conn().PgConn().CopyFrom(ctx, bytes.NewReader(append(*buf, 0xff, 0xff)), statement); err != nil {
-			return fmt.Errorf("copy rows into %s: %w", table, err)
-		}
-		*buf = (*buf)[:len(copyHeader)]
-	}
-	return nil
-}
-
-func (ld *load) release() {
-	for _, buf := range ld.tables {
-		buffers.Put(buf)
-	}
-}
 
 // decoder turns one contract's logs into rows of its tables.
 type decoder struct {
@@ -114,42 +63,38 @@ func appendPosition(buf []byte, fields int, contract int32, index uint64, l *cha
 	return appendInteger(buf, uint32(contract))
 }
 
-// appendPacks adds entries, which are in block order, to _logs.
-func appendPacks(buf []byte, entries []entry, headers []chain.Header) []byte {
-	var contracts []int32
-	for len(entries) > 0 {
-		first, count, size := entries[0].log, 0, 0
-		contracts = contracts[:0]
-		for ; count < len(entries) && entries[count].log.BlockNumber == first.BlockNumber && size < maxPack; count++ {
-			size += 4 + packedSize(entries[count].log)
-			if id := entries[count].to.account.id; count == 0 || id != contracts[len(contracts)-1] {
-				contracts = append(contracts, id)
-			}
+// appendPack adds a row to _logs with the first of the entries, which are in block order, and returns the others.
+func appendPack(buf []byte, entries []entry, headers []chain.Header) (_ []byte, rest []entry) {
+	first, count, size := entries[0].log, 0, 0
+	contracts := make([]int32, 0, 128)
+	for ; count < len(entries) && entries[count].log.BlockNumber == first.BlockNumber && size < maxPack; count++ {
+		size += 4 + packedSize(entries[count].log)
+		if id := entries[count].to.account.id; count == 0 || id != contracts[len(contracts)-1] {
+			contracts = append(contracts, id)
 		}
-		slices.Sort(contracts)
-		contracts = slices.Compact(contracts)
-
-		buf = binary.BigEndian.AppendUint16(buf, 6)
-		buf = appendBigint(buf, first.BlockNumber)
-		buf = appendTime(buf, first.BlockTime)
-		buf = appendBytes(buf, first.BlockHash[:])
-		if h := chain.FindHeader(headers, first.BlockNumber); h != nil {
-			buf = appendBytes(buf, h.Parent[:])
-		} else {
-			buf = append(buf, 0xff, 0xff, 0xff, 0xff)
-		}
-		buf = appendArrayHead(buf, pgtype.Int4OID, len(contracts), 8*len(contracts))
-		for _, id := range contracts {
-			buf = appendInteger(buf, uint32(id))
-		}
-		buf = appendArrayHead(buf, pgtype.ByteaOID, count, size)
-		for _, e := range entries[:count] {
-			buf = binary.BigEndian.AppendUint32(buf, uint32(packedSize(e.log)))
-			buf = appendPacked(buf, e.to.account.id, e.index, e.log)
-		}
-		entries = entries[count:]
 	}
-	return buf
+	slices.Sort(contracts)
+	contracts = slices.Compact(contracts)
+
+	buf = binary.BigEndian.AppendUint16(buf, 6)
+	buf = appendBigint(buf, first.BlockNumber)
+	buf = appendTime(buf, first.BlockTime)
+	buf = appendBytes(buf, first.BlockHash[:])
+	if h := chain.FindHeader(headers, first.BlockNumber); h != nil {
+		buf = appendBytes(buf, h.Parent[:])
+	} else {
+		buf = append(buf, 0xff, 0xff, 0xff, 0xff)
+	}
+	buf = appendArrayHead(buf, pgtype.Int4OID, len(contracts), 8*len(contracts))
+	for _, id := range contracts {
+		buf = appendInteger(buf, uint32(id))
+	}
+	buf = appendArrayHead(buf, pgtype.ByteaOID, count, size)
+	for _, e := range entries[:count] {
+		buf = binary.BigEndian.AppendUint32(buf, uint32(packedSize(e.log)))
+		buf = appendPacked(buf, e.to.account.id, e.index, e.log)
+	}
+	return buf, entries[count:]
 }
 
 func appendArrayHead(buf []byte, elementType uint32, count, size int) []byte {

@@ -6,22 +6,33 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/chainindexer/chainindexer/indexer/chain"
 	"github.com/chainindexer/chainindexer/indexer/plan"
 )
 
-// indexBuilders is how many indexes are built at once.
-const indexBuilders = 4
+const (
+	// indexBuilders is how many indexes are built at once.
+	indexBuilders = 4
+	// summarizeEvery is how often the index of a history that is loading takes in the new rows.
+	summarizeEvery = 30 * time.Second
+)
 
-// lookup is an index that the spec asks for.
+// keyDefinition is the index that every event table has.
+const keyDefinition = "(contract, block_number, tx_index, log_index)"
+
+// lookup is the key of an event table, or an index that the spec asks for.
 type lookup struct {
 	table      int32
 	definition string
 }
+
+// loadingIndex names the block range index that stands in for the key while a history is loading. It costs next to
+// nothing for each row, where a B-tree takes a third of the server's time.
+func loadingIndex(number int32) string { return fmt.Sprintf("_loading_%d", number) }
 
 // wantedIndexes returns the plan's indexes by name, on the tables to which numberOf gives a number.
 func (s *Store) wantedIndexes(numberOf func(*plan.Contract, *plan.Table) int32) map[string]lookup {
@@ -29,10 +40,13 @@ func (s *Store) wantedIndexes(numberOf func(*plan.Contract, *plan.Table) int32) 
 	for _, c := range s.plan.Contracts {
 		for _, table := range c.Tables {
 			number := numberOf(c, table)
+			if number == 0 {
+				continue
+			}
+			wanted[fmt.Sprintf("_lookup_%d_key", number)] = lookup{number, keyDefinition}
 			for _, columns := range table.Indexes {
-				if definition := indexDefinition(columns); number > 0 {
-					wanted[fmt.Sprintf("_lookup_%d_%s", number, plan.Digest(definition)[:8])] = lookup{number, definition}
-				}
+				definition := indexDefinition(columns)
+				wanted[fmt.Sprintf("_lookup_%d_%s", number, plan.Digest(definition)[:8])] = lookup{number, definition}
 			}
 		}
 	}
@@ -58,68 +72,114 @@ func (s *Store) indexSQL(how, name string, index lookup, history bool) string {
 	if history {
 		name += "_history"
 	}
-	return s.sql(`CREATE INDEX %s %s ON @.%s %s`, how, name, eventTable(index.table, history), index.definition)
+	unique := ""
+	if index.definition == keyDefinition {
+		unique = "UNIQUE"
+	}
+	return s.sql(`CREATE %s INDEX %s %s ON @.%s %s`, unique, how, name, eventTable(index.table, history), index.definition)
 }
 
-// SyncIndexes builds the lookup indexes that are missing, on a table's history only once that is loaded, and drops those
+// SyncIndexes builds the indexes that are missing, on a table's history only once that is loaded, and drops those
 // that the spec no longer asks for. It reports whether all are there.
 func (s *Store) SyncIndexes(ctx context.Context) (complete bool, err error) {
 	l := s.Ledger()
 	loading := map[int32]bool{}
 	wanted := s.wantedIndexes(func(c *plan.Contract, table *plan.Table) int32 {
 		a := l.Account(c)
-		number := a.tables[table.View].number
 		if a.Rebuilding {
 			return 0
 		}
-		if len(chain.RangesOf(a.Wanted.Within(chain.Range{To: l.Final.Number})).Minus(a.Blocks(Any)...)) > 0 {
-			loading[number] = true
-		}
+		number := a.tables[table.View].number
+		_, sealed := s.sealed.Load(number)
+		loading[number] = loading[number] || !sealed && a.Blocks(Any).FirstMissing(a.Wanted.From) <= min(a.Wanted.To, l.Final.Number)
 		return number
 	})
-	rows, _ := s.pool.Query(ctx, `
-		SELECT relname, indisvalid FROM pg_class JOIN pg_index ON indexrelid = oid
-		WHERE relnamespace = to_regnamespace($1) AND relname LIKE '\_lookup\_%'`, s.schema)
-	var name string
-	var valid bool
-	have := map[string]bool{}
-	if _, err := pgx.ForEachRow(rows, []any{&name, &valid}, func() error { have[name] = valid; return nil }); err != nil {
+	if maps.Equal(loading, s.indexed.loading) && time.Since(s.indexed.at) < summarizeEvery {
+		return s.indexed.complete, nil
+	}
+	have, err := s.pruneIndexes(ctx, l, wanted)
+	if err != nil {
 		return false, err
 	}
-	for name, valid := range have {
-		if _, keep := wanted[strings.TrimSuffix(name, "_history")]; !valid || !keep && !l.keepsIndexesOf(name) {
-			if _, err := s.pool.Exec(ctx, s.sql(`DROP INDEX CONCURRENTLY @.%s`, name)); err != nil {
+	for _, name := range slices.Sorted(maps.Keys(wanted)) {
+		if !have[name] { // the follower is writing to this table, and must not wait
+			if _, err := s.pool.Exec(ctx, s.indexSQL("CONCURRENTLY", name, wanted[name], false)); err != nil {
 				return false, err
 			}
 		}
 	}
 
 	complete = true
-	var built []int32
-	group, ctx := errgroup.WithContext(ctx)
+	group, building := errgroup.WithContext(ctx)
 	group.SetLimit(indexBuilders)
-	for _, name := range slices.Sorted(maps.Keys(wanted)) {
-		index := wanted[name]
-		if !have[name] { // the follower is writing to this table, and must not wait
-			if _, err := s.pool.Exec(ctx, s.indexSQL("CONCURRENTLY", name, index, false)); err != nil {
+	for number, busy := range loading {
+		if busy {
+			complete = false
+			group.Go(func() error {
+				return s.runPatiently(building, fmt.Sprintf(`SELECT brin_summarize_new_values(to_regclass(%s))`, literal(s.sql("@.%s", loadingIndex(number)))))
+			})
+		} else {
+			s.sealed.Store(number, true)
+		}
+	}
+	for name, index := range wanted {
+		if !have[name+"_history"] && !loading[index.table] {
+			group.Go(func() error { return s.buildHistoryIndex(building, name, index) })
+		}
+	}
+	if err := group.Wait(); err != nil {
+		return false, err
+	}
+	for number, busy := range loading {
+		if _, there := have[loadingIndex(number)]; there && !busy {
+			if err := s.finishHistory(ctx, number); err != nil {
 				return false, err
 			}
 		}
-		if have[name+"_history"] {
-			continue
-		}
-		if loading[index.table] {
-			complete = false
-			continue
-		}
-		s.sealed.Store(index.table, true)
-		if !slices.Contains(built, index.table) {
-			built = append(built, index.table)
-			group.Go(func() error { return s.runPatiently(ctx, s.sql(`ANALYZE @.%s`, eventTable(index.table, true))) })
-		}
-		group.Go(func() error { return s.buildHistoryIndex(ctx, name, index) })
 	}
-	return complete, group.Wait()
+	s.indexed = indexPass{time.Now(), loading, complete}
+	return complete, nil
+}
+
+// indexPass is the last time that SyncIndexes had something to do.
+type indexPass struct {
+	at       time.Time
+	loading  map[int32]bool
+	complete bool
+}
+
+// pruneIndexes drops the indexes that are unwanted or half built, and returns the others.
+func (s *Store) pruneIndexes(ctx context.Context, l *Ledger, wanted map[string]lookup) (map[string]bool, error) {
+	rows, _ := s.pool.Query(ctx, `
+		SELECT relname, indisvalid FROM pg_class JOIN pg_index ON indexrelid = oid
+		WHERE relnamespace = to_regnamespace($1) AND relname ~ '^_(lookup|loading)_'`, s.schema)
+	var name string
+	var valid bool
+	have := map[string]bool{}
+	if _, err := pgx.ForEachRow(rows, []any{&name, &valid}, func() error { have[name] = valid; return nil }); err != nil {
+		return nil, err
+	}
+	for name, valid := range have {
+		_, keep := wanted[strings.TrimSuffix(name, "_history")]
+		if valid && (keep || strings.HasPrefix(name, "_loading_") || l.keepsIndexesOf(name)) {
+			continue
+		}
+		if _, err := s.pool.Exec(ctx, s.sql(`DROP INDEX CONCURRENTLY @.%s`, name)); err != nil {
+			return nil, err
+		}
+		delete(have, name)
+	}
+	return have, nil
+}
+
+// finishHistory gives the planner statistics on a history that has its indexes. The stand-in goes last, and so marks
+// that this is still to do.
+func (s *Store) finishHistory(ctx context.Context, number int32) error {
+	if err := s.runPatiently(ctx, s.sql(`ANALYZE @.%s`, eventTable(number, true))); err != nil {
+		return err
+	}
+	_, err := s.pool.Exec(ctx, s.sql(`DROP INDEX CONCURRENTLY @.%s`, loadingIndex(number)))
+	return err
 }
 
 func (s *Store) buildHistoryIndex(ctx context.Context, name string, index lookup) error {

@@ -32,7 +32,8 @@ type Store struct {
 	plan     *plan.Plan
 	settings Settings
 	children plan.Children
-	sealed   sync.Map // numbers of the tables whose history has lookup indexes
+	sealed   sync.Map // numbers of the tables whose history has its indexes, and so takes no more rows
+	indexed  indexPass
 
 	commits sync.Mutex // held from reading the ledger to publishing the next one
 	reorgs  sync.Mutex // held while the blocks above the final one must stay as they are

@@ -173,7 +173,10 @@ func (s *Store) encode(ld *load, w *write) {
 			to.buffers = append(to.buffers, ld.buffer(eventTable(number, w.Head == 0 && !sealed)))
 		}
 	}
-	for _, e := range w.added {
+	for i, e := range w.added {
+		if i%64 == 0 {
+			ld.shelve()
+		}
 		e.to.decode(e.log, e.index)
 		if e.to.contract.Announces == nil {
 			continue
@@ -185,7 +188,10 @@ func (s *Store) encode(ld *load, w *write) {
 		}
 	}
 	raw := ld.buffer("_logs")
-	*raw = appendPacks(*raw, w.added, w.Headers)
+	for rest := w.added; len(rest) > 0; {
+		*raw, rest = appendPack(*raw, rest, w.Headers)
+		ld.shelve()
+	}
 	for _, to := range w.targets {
 		if to.rows+to.misfits > 0 {
 			ld.rows[to.contract.Name] += to.rows

@@ -18,7 +18,8 @@ CREATE TABLE _state (
 CREATE TABLE _lease (
   holder  text        NOT NULL DEFAULT '',
   expires timestamptz NOT NULL DEFAULT '-infinity',
-  notes   jsonb       NOT NULL DEFAULT '{}'
+  notes   jsonb       NOT NULL DEFAULT '{}',
+  loaded  text        NOT NULL DEFAULT '' -- the setup whose workers may leave
 );
 INSERT INTO _lease DEFAULT VALUES;
 
@@ -161,6 +162,7 @@ CREATE TABLE _changes (
   streams    integer[] NOT NULL,
   from_block bigint    NOT NULL,
   to_block   bigint    NOT NULL,
+  trace_id   text,
   created_at timestamptz NOT NULL DEFAULT clock_timestamp()
 );
 
@@ -186,9 +188,26 @@ CREATE INDEX ON _removed_logs (reorg_id);
 CREATE TABLE _requests (
   id          bigint PRIMARY KEY GENERATED ALWAYS AS IDENTITY,
   request     jsonb NOT NULL,
+  key         text UNIQUE, -- of an annotation, which is carried out once
   outcome     text,
   failed      boolean NOT NULL DEFAULT false,
   created_at  timestamptz NOT NULL DEFAULT now()
+);
+
+-- Backfill workers, and the reads that the writer offers them. They store nothing themselves.
+CREATE UNLOGGED TABLE _workers (
+  name  text PRIMARY KEY,
+  setup text    NOT NULL,
+  slots integer NOT NULL,
+  seen  timestamptz NOT NULL
+);
+
+CREATE UNLOGGED TABLE _tasks (
+  id     bigint PRIMARY KEY GENERATED ALWAYS AS IDENTITY,
+  setup  text  NOT NULL,
+  task   bytea NOT NULL,
+  worker text,
+  result bytea COMPRESSION lz4
 );
 
 CREATE FUNCTION bytes(text) RETURNS bytea LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE
@@ -243,7 +262,7 @@ CREATE VIEW coverage AS
   CROSS JOIN unnest(v.blocks) AS r;
 
 CREATE VIEW changes AS
-  SELECT g.id, g.kind, c.name AS contract, s.id AS stream, g.from_block, g.to_block, g.created_at
+  SELECT g.id, g.kind, c.name AS contract, s.id AS stream, g.from_block, g.to_block, g.trace_id, g.created_at
   FROM _changes g
   JOIN _streams s ON s.id = ANY (g.streams)
   JOIN _contracts c ON c.id = s.contract;

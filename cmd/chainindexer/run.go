@@ -34,7 +34,9 @@ func (s *source) load() (*v1alpha1.ChainIndexer, error) {
 	return manifest.Load(s.Files, os.Stdin, manifest.WithDatabaseURL(s.DatabaseURL))
 }
 
-func hasDatabase(ci *v1alpha1.ChainIndexer) bool { return ci.Spec.Database != nil && ci.Spec.Database.URL != "" }
+func hasDatabase(ci *v1alpha1.ChainIndexer) bool {
+	return ci.Spec.Database != nil && ci.Spec.Database.URL != ""
+}
 
 // urlFile is where the URL of the local PostgreSQL is kept, for users and for the other commands.
 func (s *source) urlFile(ci *v1alpha1.ChainIndexer) (string, error) {
@@ -50,6 +52,7 @@ type runCmd struct {
 	Once          bool   `help:"Exit when all is indexed and checked."`
 	Listen        string `default:"127.0.0.1:8080" help:"Address of /v1/status, /healthz and /readyz."`
 	MetricsListen string `default:"127.0.0.1:9090" help:"Address of /metrics."`
+	Worker        bool   `help:"Read history for the indexer that runs this manifest, if its backfill.workers is set, and exit when that has it all."`
 	Supervised    bool   `help:"Keep running, and report in the status, when the database or all endpoints fail at the start."`
 }
 
@@ -59,7 +62,7 @@ func (c *runCmd) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if !hasDatabase(ci) {
+	if !hasDatabase(ci) && !c.Worker {
 		if _, err := plan.New(&ci.Spec); err != nil { // before a server is started for nothing
 			return err
 		}
@@ -75,6 +78,12 @@ func (c *runCmd) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+
+	stopTracing, err := startTracing(ctx, ci)
+	if err != nil {
+		return err
+	}
+	defer stopTracing()
 
 	metrics := http.NewServeMux()
 	metrics.Handle("GET /metrics", promhttp.Handler())
@@ -92,6 +101,12 @@ func (c *runCmd) Run(ctx context.Context) error {
 		go httpServer.Serve(listener) //nolint:errcheck // it returns when it is closed
 	}
 
+	if c.Worker {
+		if err := engine.Work(ctx); err != nil || ctx.Err() == nil {
+			return err
+		}
+		return errors.New("stopped before the history was read") // so that a Job starts another
+	}
 	var helpers sync.WaitGroup
 	defer helpers.Wait()
 	helping, stop := context.WithCancel(ctx)

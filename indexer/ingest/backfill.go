@@ -13,8 +13,8 @@ import (
 	"github.com/chainindexer/chainindexer/indexer/store"
 )
 
-// maxFetches is the most reads of history under way at once. It starts at one, and grows as they succeed.
-const maxFetches = 64
+// DefaultConcurrency is the most reads of history under way at once. They start at one, and grow as they succeed.
+const DefaultConcurrency = 64
 
 // purpose is why final blocks are read, the most urgent first.
 type purpose int
@@ -35,17 +35,21 @@ type scheduler struct {
 	running sync.WaitGroup
 
 	// claimed has, by contract, the blocks that are being read or that rest after a failure.
-	claimed                []chain.Ranges
-	strides                strides
-	fetching, open, window int
-	failed                 chain.Ranges
-	retry                  *backoff.ExponentialBackOff
-	verification           *verification
+	claimed []chain.Ranges
+	strides strides
+	// Of the open jobs, fetching are being read here, which window bounds, and remote by workers.
+	open, fetching, window, remote int
+	// warm says that a job has shown how many blocks to read at once.
+	warm         bool
+	crew         *crew
+	failed       chain.Ranges
+	retry        *backoff.ExponentialBackOff
+	verification *verification
 }
 
 func (in *Ingester) backfill(ctx context.Context) error {
 	s := &scheduler{
-		Ingester: in, events: make(chan func() error), queue: make(chan *job, maxFetches),
+		Ingester: in, events: make(chan func() error), queue: make(chan *job, DefaultConcurrency),
 		claimed: make([]chain.Ranges, len(in.plan.Contracts)), window: 1, retry: newBackOff(30 * time.Second),
 	}
 	ctx, cancel := context.WithCancel(ctx)
@@ -54,18 +58,22 @@ func (in *Ingester) backfill(ctx context.Context) error {
 	for range writers {
 		s.running.Go(func() { s.drain(ctx) })
 	}
+	s.crew = newCrew(in)
+	if s.Setup != "" {
+		s.running.Go(func() {
+			err := s.crew.run(ctx, func() { s.tell(ctx, func() error { return nil }) })
+			s.tell(ctx, func() error { return err })
+		})
+	}
 	finish := sync.OnceFunc(func() { close(in.loaded) })
 	caughtUp := in.caughtUp
 	for {
 		l := s.store.Ledger()
 		_, verdicts := s.pool.Verdicts()
-		for s.fetching < s.window {
-			j := s.next(l)
-			if j == nil {
-				break
-			}
+		for j := s.next(l); j != nil; j = s.next(l) {
 			s.start(ctx, j)
 		}
+		s.crew.idle.Store(s.open == 0 && s.Backfilled(l))
 		s.settleVerification()
 		if s.Once && s.open == 0 && s.Backfilled(l) && caughtUp == nil {
 			finish()
@@ -132,8 +140,12 @@ func (s *scheduler) wants(l *store.Ledger, c *plan.Contract, why purpose) chain.
 	return blocks.Within(chain.Range{To: l.Final.Number}).Within(l.Readable(c)...).Minus(s.claimed[c.Index]...)
 }
 
-// next plans the most urgent job, if there is one and there is memory for it.
+// next plans the most urgent job, if there is one and a place for it.
 func (s *scheduler) next(l *store.Ledger) *job {
+	here, there := s.fetching < s.window, s.warm && len(s.failed) == 0 && s.remote < s.crew.places()
+	if !here && !there {
+		return nil
+	}
 	for why := confirm; why <= prove; why++ {
 		contracts, r := lowestGap(s.plan.Contracts, func(c *plan.Contract) chain.Ranges { return s.wants(l, c, why) })
 		if len(contracts) == 0 {
@@ -143,7 +155,7 @@ func (s *scheduler) next(l *store.Ledger) *job {
 		j := &job{why: why, byBlock: !ranged || why >= requested || why == confirm && s.Full}
 		j.charged = j.byBlock && (why == repair || why == prove || why == load && s.pool.LacksLogs())
 		j.stride = s.strides.of(contracts[0], j.byBlock, &s.Config)
-		if !s.memory.hasRoom(j.stride.expect(r)) {
+		if j.remote = !here || !s.memory.hasRoom(j.stride.expect(r)); j.remote && !there {
 			return nil
 		}
 		if r = r.First(j.stride.at(r.From)); !j.byBlock {
@@ -162,30 +174,42 @@ func (s *scheduler) next(l *store.Ledger) *job {
 }
 
 func (s *scheduler) start(ctx context.Context, j *job) {
-	s.fetching++
+	*s.placeOf(j)++
 	s.open++
 	for _, c := range j.Contracts {
 		s.claimed[c.Index] = s.claimed[c.Index].Plus(j.planned)
 	}
-	lease, metered := s.memory.open(ctx, j.expected)
+	if j.remote {
+		j.expected = 0 // its answer waits in the database until there is room
+	}
+	j.lease = s.memory.reserve(j.expected)
 	s.running.Go(func() {
-		err := s.fetch(metered, j)
+		ctx, end := startSpan(ctx, "backfill")
+		err := s.fetch(ctx, j)
 		j.bytes = weigh(&j.Span)
-		read := lease.keep(j.bytes)
+		read := j.lease.keep(j.bytes)
 		fetched, logs := err == nil, len(j.Logs)
 		if fetched {
 			s.tell(ctx, func() error { s.fetched(j, read, logs); return nil })
 			err = s.save(ctx, j)
 		}
-		lease.close()
+		j.lease.close()
+		end(&j.Span, err)
 		s.tell(ctx, func() error { return s.ended(ctx, j, fetched, err) })
 	})
 }
 
+func (s *scheduler) placeOf(j *job) *int {
+	if j.remote {
+		return &s.remote
+	}
+	return &s.fetching
+}
+
 // fetched frees a job's place, and the blocks that its answer did not reach.
 func (s *scheduler) fetched(j *job, read, logs int) {
-	s.fetching--
-	s.window = min(s.window+3, maxFetches)
+	*s.placeOf(j)--
+	s.window, s.warm = min(s.window+3, s.Concurrency), true
 	bytes := j.bytes
 	if j.byBlock {
 		bytes = read
@@ -203,7 +227,7 @@ func (s *scheduler) release(j *job, r chain.Range) {
 
 func (s *scheduler) ended(ctx context.Context, j *job, fetched bool, err error) error {
 	if !fetched {
-		s.fetching--
+		*s.placeOf(j)--
 	}
 	if err != nil && (ctx.Err() != nil || !passing(err)) {
 		return err
@@ -223,13 +247,13 @@ func (s *scheduler) ended(ctx context.Context, j *job, fetched bool, err error) 
 	// The blocks rest, and so does the job's place, so that an endpoint which fails everything is not hammered.
 	s.note(Backfill, err)
 	s.failed = s.failed.Plus(j.planned.First(1))
-	s.fetching++
-	s.window = max(s.window/2, min(s.fetching+1, maxFetches/4))
+	*s.placeOf(j)++
+	s.window = max(s.window/2, min(s.fetching+1, (s.Concurrency+3)/4))
 	rest := s.retry.NextBackOff()
 	s.running.Go(func() {
 		if await(ctx, time.After(rest)) == nil {
 			s.tell(ctx, func() error {
-				s.fetching--
+				*s.placeOf(j)--
 				s.open--
 				s.release(j, j.planned)
 				return nil

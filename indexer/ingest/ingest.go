@@ -3,6 +3,7 @@
 package ingest
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -35,6 +36,10 @@ type Config struct {
 	// Budget pays for the audit and the repair of history.
 	Budget    *rpc.Budget
 	Endpoints []string
+	// Concurrency is the most reads of history under way at once in one process.
+	Concurrency int
+	// Setup is set where there may be workers. It is a digest of what they must agree on with the writer.
+	Setup string
 	// Once ends the run when all is indexed and checked.
 	Once bool
 
@@ -68,6 +73,7 @@ func New(config Config, s *store.Store, pool *fetch.Pool) *Ingester {
 	for _, name := range config.Endpoints {
 		pool.SetMissingLogs(name, s.Ledger().Audit(name).MissingLogs != "")
 	}
+	config.Concurrency = cmp.Or(config.Concurrency, DefaultConcurrency)
 	return &Ingester{
 		Config: config, store: s, pool: pool, plan: s.Plan(), memory: newMemory(config.Metrics.QueueBytes),
 		verified: make(chan struct{}), verifications: make(chan *verification), loaded: make(chan struct{}),

@@ -30,9 +30,10 @@ type job struct {
 	planned chain.Range
 	why     purpose
 	stride  *stride
-	// charged says that the verification budget pays.
-	byBlock, charged bool
+	// remote says that a worker reads it.
+	byBlock, charged, remote bool
 
+	lease   *lease
 	room    *room
 	crowded bool
 	// bytes is the size of its answer, and expected what that was guessed to be.
@@ -40,49 +41,61 @@ type job struct {
 	stored          chan error
 }
 
-func (s *scheduler) fetch(ctx context.Context, j *job) (err error) {
-	if j.charged {
-		ctx = rpc.WithBudget(ctx, s.Budget)
-	}
-	filters := plan.Filters(slices.Concat(j.Scopes...), s.store.Children())
-	inherits := false
-	for i, c := range j.Contracts {
-		inherits = inherits || len(j.Scopes[i]) != 1 || j.Scopes[i][0] != c.Stream
-	}
-	switch {
-	case len(filters) == 0: // a factory with no children yet, or a filter that earlier ones have covered
-		j.Span = chain.Span{Range: j.planned, Method: chain.Proven}
-	case j.byBlock:
-		j.Span, err = s.readBlocks(ctx, filters, j.planned)
-	default:
-		var answer fetch.Answer
-		query := fetch.Query{Range: j.planned, Filters: filters}
-		if j.expected > strideBytes/4 {
-			j.room = rooms.Get().(*room)
-			query.Room = j.room[:0]
-		}
-		answer, err = s.pool.Range(ctx, query)
-		j.Span, j.crowded = answer.Span, answer.Crowded
-	}
-	if err != nil {
-		return err
-	}
-	if inherits && j.Method != chain.Ranged {
-		j.Method, j.Unproven = chain.Inherited, nil
-	}
-	return s.enrich(ctx, &j.Batch)
+// order is a read of final blocks, which this process or a worker carries out.
+type order struct {
+	Range   chain.Range
+	Filters []chain.Filter
+	// Charged says that the verification budget pays.
+	ByBlock, Charged bool
 }
 
-func (s *scheduler) readBlocks(ctx context.Context, filters []chain.Filter, r chain.Range) (chain.Span, error) {
-	headers, err := s.pool.Branch(ctx, r, nil)
-	if err != nil {
-		return chain.Span{}, err
+func (o *order) read(ctx context.Context, pool *fetch.Pool, budget *rpc.Budget, room []chain.Log) (answer fetch.Answer, err error) {
+	if o.Charged {
+		ctx = rpc.WithBudget(ctx, budget)
 	}
-	return s.pool.Blocks(ctx, filters, headers)
+	if !o.ByBlock {
+		return pool.Range(ctx, fetch.Query{Range: o.Range, Filters: o.Filters, Room: room})
+	}
+	headers, err := pool.Branch(ctx, o.Range, nil)
+	if err == nil {
+		answer.Span, err = pool.Blocks(ctx, o.Filters, headers)
+	}
+	return answer, err
+}
+
+// fetch reads a job's blocks, and holds the memory for them under its lease.
+func (s *scheduler) fetch(ctx context.Context, j *job) (err error) {
+	ctx, end := startSpan(ctx, "fetch")
+	defer func() { end(&j.Span, err) }()
+	o := order{j.planned, plan.Filters(slices.Concat(j.Scopes...), s.store.Children()), j.byBlock, j.charged}
+	var answer fetch.Answer
+	switch {
+	case len(o.Filters) == 0: // a factory with no children yet, or a filter that earlier ones have covered
+		answer.Span = chain.Span{Range: j.planned, Method: chain.Proven}
+	case j.remote:
+		answer, err = s.crew.read(ctx, &o, j.lease)
+	case j.expected > strideBytes/4 && !j.byBlock:
+		j.room = rooms.Get().(*room)
+		answer, err = o.read(j.lease.meter(ctx), s.pool, s.Budget, j.room[:0])
+	default:
+		answer, err = o.read(j.lease.meter(ctx), s.pool, s.Budget, nil)
+	}
+	if j.Span, j.crowded = answer.Span, answer.Crowded; err != nil {
+		return err
+	}
+	for i, c := range j.Contracts {
+		if inherits := len(j.Scopes[i]) != 1 || j.Scopes[i][0] != c.Stream; inherits && j.Method != chain.Ranged {
+			j.Method, j.Unproven = chain.Inherited, nil
+		}
+	}
+	return s.enrich(j.lease.meter(ctx), &j.Batch)
 }
 
 // save queues a job for the writers, and waits for its commit.
-func (s *scheduler) save(ctx context.Context, j *job) error {
+func (s *scheduler) save(ctx context.Context, j *job) (err error) {
+	ctx, end := startSpan(ctx, "commit")
+	defer func() { end(&j.Span, err) }()
+	j.TraceID = traceID(ctx)
 	s.Metrics.QueueLogs.Add(float64(len(j.Logs)))
 	defer s.Metrics.QueueLogs.Sub(float64(len(j.Logs)))
 	j.stored = make(chan error, 1)
@@ -142,11 +155,12 @@ func (s *scheduler) drain(ctx context.Context) {
 func (s *scheduler) arbitrate(ctx context.Context, j *job) error {
 	disputed := j.Outcome.Disputed
 	r := chain.Range{From: disputed[0], To: disputed[len(disputed)-1]}.First(headBlocks)
-	span, err := s.readBlocks(ctx, plan.Filters(plan.Streams(j.Contracts), s.store.Children()), r)
+	o := order{Range: r, Filters: plan.Filters(plan.Streams(j.Contracts), s.store.Children()), ByBlock: true}
+	answer, err := o.read(ctx, s.pool, s.Budget, nil)
 	if err != nil {
 		return err
 	}
-	batch := &store.Batch{Span: span, Contracts: j.Contracts, Basis: j.Basis}
+	batch := &store.Batch{Span: answer.Span, Contracts: j.Contracts, Basis: j.Basis}
 	if err := s.enrich(ctx, batch); err != nil {
 		return err
 	}

@@ -29,6 +29,7 @@ type memory struct {
 type lease struct {
 	memory     *memory
 	held, read int
+	placed     bool
 }
 
 func newMemory(gauge prometheus.Gauge) *memory {
@@ -44,15 +45,25 @@ func (m *memory) hasRoom(expected int) bool {
 
 // open starts a lease, and returns a context under which the answers that are read count against it.
 func (m *memory) open(ctx context.Context, expected int) (*lease, context.Context) {
+	l := m.reserve(expected)
+	return l, l.meter(ctx)
+}
+
+// reserve starts a lease. It takes its place among the holders when it first holds something.
+func (m *memory) reserve(expected int) *lease {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	l := &lease{memory: m}
-	m.holders = append(m.holders, l)
 	l.hold(expected)
-	return l, rpc.WithMeter(ctx, func(bytes int) error { return l.meter(ctx, bytes) })
+	return l
 }
 
-func (l *lease) meter(ctx context.Context, bytes int) error {
+func (l *lease) meter(ctx context.Context) context.Context {
+	return rpc.WithMeter(ctx, func(bytes int) error { return l.grow(ctx, bytes) })
+}
+
+// grow counts bytes that are being read, and waits while too much is held.
+func (l *lease) grow(ctx context.Context, bytes int) error {
 	m := l.memory
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -75,6 +86,9 @@ func (l *lease) hold(bytes int) {
 	m := l.memory
 	if bytes < l.held {
 		m.wake()
+	}
+	if bytes > 0 && !l.placed {
+		l.placed, m.holders = true, append(m.holders, l)
 	}
 	m.held, l.held = m.held+bytes-l.held, bytes
 	m.gauge.Set(float64(m.held))

@@ -80,6 +80,6 @@ func (s *stride) learn(planned, got chain.Range, bytes, logs int, crowded bool) 
 	fitting := max(uint64(min(growth*float64(got.Len()), maxRange)), 1)
 	s.blocks = min(fitting, max(s.blocks, 4*got.Len()))
 	if crowded && got.To < planned.To {
-		s.crowds = append(s.crowds[max(0, len(s.crowds)-maxFetches):], crowd{chain.Range{From: got.To + 1, To: planned.To}, min(fitting, 2*got.Len()+16)})
+		s.crowds = append(s.crowds[max(0, len(s.crowds)-DefaultConcurrency):], crowd{chain.Range{From: got.To + 1, To: planned.To}, min(fitting, 2*got.Len()+16)})
 	}
 }

@@ -8,16 +8,16 @@ import (
 
 // Metrics counts what happens. Heights and verdicts are read from the status when they are scraped.
 type Metrics struct {
-	Calls, CallErrors             *prometheus.CounterVec
-	Probes, AuditBlocks           *prometheus.CounterVec
-	SocketConnected               *prometheus.GaugeVec
-	SocketDisconnects             *prometheus.CounterVec
-	QueueLogs, QueueBytes         prometheus.Gauge
-	Logs, RepairedLogs            prometheus.Counter
-	Events, DecodeFailures        *prometheus.CounterVec
-	WriteSeconds, WriteLogs       prometheus.Histogram
-	WriteFailures, WriteConflicts prometheus.Counter
-	ReorgDepth                    prometheus.Histogram
+	Calls, CallErrors                *prometheus.CounterVec
+	Probes, AuditBlocks              *prometheus.CounterVec
+	SocketConnected                  *prometheus.GaugeVec
+	SocketDisconnects                *prometheus.CounterVec
+	QueueLogs, QueueBytes            prometheus.Gauge
+	Logs, RepairedLogs, WorkerBlocks prometheus.Counter
+	Events, DecodeFailures           *prometheus.CounterVec
+	WriteSeconds, WriteLogs          prometheus.Histogram
+	WriteFailures, WriteConflicts    prometheus.Counter
+	ReorgDepth                       prometheus.Histogram
 }
 
 // New registers the metrics, unless the registry is nil.
@@ -44,6 +44,7 @@ func New(registry prometheus.Registerer) *Metrics {
 		QueueBytes:        gauges("queue_bytes", "Bytes of answers being read or waiting to be stored.").WithLabelValues(),
 		Logs:              counters("logs_total", "Raw logs stored.").WithLabelValues(),
 		RepairedLogs:      counters("repaired_logs_total", "Logs added to or removed from blocks that were already stored.").WithLabelValues(),
+		WorkerBlocks:      counters("worker_blocks_total", "Blocks that backfill workers have read for this writer.").WithLabelValues(),
 		Events:            counters("events_total", "Decoded rows stored.", "contract"),
 		DecodeFailures:    counters("decode_failures_total", "Logs that did not fit their event's ABI, and are in raw_logs only.", "contract"),
 		WriteSeconds:      histogram("write_duration_seconds", "Time to decode and commit one transaction.", prometheus.ExponentialBuckets(0.001, 3, 10)),

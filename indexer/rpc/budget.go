@@ -12,6 +12,8 @@ type Budget struct {
 	mu    sync.Mutex
 	day   time.Time
 	spent int64
+	// unreported counts the calls since the last Report.
+	unreported int64
 }
 
 // NewBudget returns a budget with nothing spent. A limit of 0 only counts.
@@ -37,6 +39,23 @@ func (b *Budget) Spent() (day time.Time, spent int64) {
 	return b.day, b.spent
 }
 
+// Report returns the calls made since it was last called, for another process to Add to the count that they share.
+func (b *Budget) Report() int64 {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	calls := max(b.unreported, 0)
+	b.unreported -= calls
+	return calls
+}
+
+// Add counts calls that another process has made today.
+func (b *Budget) Add(calls int64) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.turnDay()
+	b.spent += calls
+}
+
 func dayOf(t time.Time) time.Time { return t.UTC().Truncate(24 * time.Hour) }
 
 func (b *Budget) turnDay() {
@@ -60,7 +79,7 @@ func (b *Budget) spend(calls int64, priority bool) bool {
 	if calls > 0 && b.limit > 0 && b.spent+calls > allowed {
 		return false
 	}
-	b.spent = max(0, b.spent+calls)
+	b.spent, b.unreported = max(0, b.spent+calls), b.unreported+calls
 	return true
 }
 

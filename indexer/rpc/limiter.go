@@ -22,10 +22,11 @@ const (
 // limiter paces calls with a token bucket, and also keeps every second's total within the rate: a bucket
 // alone overshoots an endpoint that counts by the second.
 type limiter struct {
-	ceiling          int
+	allowed          int           // by the configuration
 	ordinary, urgent chan struct{} // each is held by the first of its queue
 
 	mu           sync.Mutex
+	ceiling      int // this process's share of what is allowed
 	rate         learntRate
 	recent       []*turn   // those of the last window
 	next         time.Time // when the bucket is out of debt
@@ -47,7 +48,7 @@ func newLimiter(ceiling int) *limiter {
 	if ceiling <= 0 {
 		ceiling = unlimited
 	}
-	return &limiter{ceiling: ceiling, ordinary: make(chan struct{}, 1), urgent: make(chan struct{}, 1)}
+	return &limiter{allowed: ceiling, ceiling: ceiling, ordinary: make(chan struct{}, 1), urgent: make(chan struct{}, 1)}
 }
 
 // admit waits until some of the calls may go. The caller has had nothing but refusals since `progressed`.
@@ -153,6 +154,14 @@ func (l *limiter) settle(t *turn, refused int, retryAfter time.Duration) {
 }
 
 func (l *limiter) limit(now time.Time) int { return min(l.ceiling, l.rate.at(now)) }
+
+func (l *limiter) share(processes int) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.allowed < unlimited {
+		l.ceiling = max(l.allowed/processes, 1)
+	}
+}
 
 func (l *limiter) resumesAt() time.Time {
 	l.mu.Lock()

@@ -25,6 +25,8 @@ type tx struct {
 	last pgx.Batch
 	// committed runs after the commit, before the new ledger is published.
 	committed func()
+	// traceID goes into the change log's next entries.
+	traceID string
 }
 
 // transact runs work, which ends with a commit or is rolled back.
@@ -177,9 +179,9 @@ func (t *tx) logChange(kind string, accounts []*Account, r chain.Range) {
 	}
 	if len(streams) > 0 {
 		t.queue(`
-			WITH entry AS (INSERT INTO @._changes (kind, streams, from_block, to_block) VALUES ($1, $2, $3, $4))
+			WITH entry AS (INSERT INTO @._changes (kind, streams, from_block, to_block, trace_id) VALUES ($1, $2, $3, $4, nullif($6, '')))
 			UPDATE @._rollups SET folded = CASE WHEN folded < $3 THEN folded ELSE -1 END, folding = -1
-			WHERE greatest(folded, folding) >= $3 AND contracts && $5`, kind, streams, r.From, r.To, contracts)
+			WHERE greatest(folded, folding) >= $3 AND contracts && $5`, kind, streams, r.From, r.To, contracts, t.traceID)
 	}
 }
 

@@ -129,7 +129,7 @@ func (l *Ledger) edit(name string) *Account {
 
 // refresh derives the checkpoints, each contract after those that it depends on.
 func (l *Ledger) refresh(previous *Ledger, p *plan.Plan) {
-	moved := l.Final != previous.Final || !maps.EqualFunc(l.audits, previous.audits, Audit.equal)
+	moved := l.Final != previous.Final || l.Top != previous.Top || !maps.EqualFunc(l.audits, previous.audits, Audit.equal)
 	for _, c := range p.Contracts {
 		a := l.Account(c)
 		if a == nil || !moved && a == previous.accounts[c.Name] && c.Depth == 0 && c.Retention == 0 {

@@ -4,6 +4,8 @@ package store
 
 import (
 	"context"
+	"crypto/tls"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"strings"
@@ -40,11 +42,44 @@ type Store struct {
 	ledger  atomic.Pointer[Ledger]
 }
 
+// An Option changes how the database is reached.
+type Option func(*pgconn.Config) error
+
+// WithCA requires TLS, with a certificate for the host that one of these authorities has signed. Without any, it does nothing.
+func WithCA(pem []byte) Option {
+	return func(config *pgconn.Config) error {
+		if len(pem) == 0 {
+			return nil
+		}
+		roots := x509.NewCertPool()
+		if !roots.AppendCertsFromPEM(pem) {
+			return errors.New("database.caFrom holds no certificate in PEM form")
+		}
+		verified := func(host string, given *tls.Config) *tls.Config {
+			c := &tls.Config{ServerName: host, RootCAs: roots, MinVersion: tls.VersionTLS12}
+			if given != nil {
+				c.Certificates, c.NextProtos = given.Certificates, given.NextProtos
+			}
+			return c
+		}
+		config.TLSConfig = verified(config.Host, config.TLSConfig)
+		for _, fallback := range config.Fallbacks {
+			fallback.TLSConfig = verified(fallback.Host, fallback.TLSConfig)
+		}
+		return nil
+	}
+}
+
 // Connect opens a pool and checks that the server answers. Its errors never quote the URL.
-func Connect(ctx context.Context, url, schema string) (*Store, error) {
+func Connect(ctx context.Context, url, schema string, options ...Option) (*Store, error) {
 	config, err := pgxpool.ParseConfig(url)
 	if err != nil {
 		return nil, errors.New("the database URL is not valid: expected postgres://user:password@host:port/name")
+	}
+	for _, option := range options {
+		if err := option(&config.ConnConfig.Config); err != nil {
+			return nil, err
+		}
 	}
 	config.MaxConns = max(config.MaxConns, connections)
 	config.ConnConfig.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe // no named statements, for PgBouncer

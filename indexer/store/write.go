@@ -19,6 +19,8 @@ type Batch struct {
 	Basis *Ledger
 	// Head is the tip above the span when the follower stores it, which makes the span provisional; 0 for final blocks.
 	Head uint64
+	// TraceID, if any, is recorded in the change log.
+	TraceID string
 
 	// Outcome is set by Write.
 	Outcome Outcome
@@ -234,7 +236,7 @@ func (w *write) enter(t *tx, l *Ledger) {
 	for discovery, block := range w.surprises {
 		l.doubtChildren(discovery, block)
 	}
-	if len(w.removed) > 0 {
+	if t.traceID = w.TraceID; len(w.removed) > 0 {
 		t.logChange("retract", grown, w.Range)
 	}
 	t.logChange("add", grown, w.Range)

@@ -68,10 +68,13 @@ func (k *keeper) hasTidying() bool {
 }
 
 func (k *keeper) pass(ctx context.Context, l *store.Ledger, last bool) error {
-	rebuilt, err := k.rebuild(ctx, l)
-	if rebuilt && !k.swept {
-		err = k.store.Sweep(ctx)
-		k.swept = err == nil
+	err := k.sweep(ctx)
+	if err != nil && !store.Refused(err) {
+		return err
+	}
+	rebuilt, failure := k.rebuild(ctx, l)
+	if err = errors.Join(err, failure); err == nil {
+		err = k.sweep(ctx)
 	}
 	if l = k.store.Ledger(); !l.Started {
 		return err
@@ -94,6 +97,14 @@ func (k *keeper) pass(ctx context.Context, l *store.Ledger, last bool) error {
 	return errors.Join(err, group.Wait())
 }
 
+func (k *keeper) sweep(ctx context.Context) (err error) {
+	if !k.swept {
+		err = k.store.Sweep(ctx)
+		k.swept = err == nil
+	}
+	return err
+}
+
 // rebuild reports whether no contract is left to rebuild. One that fails does not hold up the others.
 func (k *keeper) rebuild(ctx context.Context, l *store.Ledger) (done bool, err error) {
 	done = true
@@ -108,6 +119,7 @@ func (k *keeper) rebuild(ctx context.Context, l *store.Ledger) (done bool, err e
 			continue
 		}
 		start := time.Now()
+		k.swept = false // it leaves its old tables behind, or its new ones if it fails
 		if failure := k.store.Rebuild(ctx, c); failure != nil {
 			done, err = false, errors.Join(err, failure)
 			if !store.Refused(failure) {
@@ -128,7 +140,7 @@ func (k *keeper) tidy(ctx context.Context, loading bool) error {
 		}
 	}
 	for _, c := range k.plan.Contracts {
-		if err := k.store.Expire(ctx, c); err != nil {
+		if err := k.store.Expire(ctx, c); err != nil && !errors.Is(err, store.ErrStale) {
 			return err
 		}
 	}

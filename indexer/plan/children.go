@@ -2,6 +2,7 @@ package plan
 
 import (
 	"maps"
+	"math"
 	"slices"
 	"sync"
 
@@ -69,15 +70,16 @@ func (c *Children) ForgetAfter(block uint64) {
 	}
 }
 
-func (c *Children) has(discovery string, address chain.Address, block uint64) bool {
+// created returns the block that announced a child, or one past all blocks if none did.
+func (c *Children) created(discovery string, address chain.Address) uint64 {
 	c.mu.RLock()
 	defer c.mu.RUnlock()
-	f := c.families[discovery]
-	if f == nil {
-		return false
+	if f := c.families[discovery]; f != nil {
+		if block, known := f.created[address]; known {
+			return block
+		}
 	}
-	created, known := f.created[address]
-	return known && created <= block
+	return math.MaxUint64
 }
 
 func (c *Children) addresses(discovery string) []chain.Address {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/chainindexer/chainindexer/api/v1alpha1"
 	"github.com/chainindexer/chainindexer/indexer/chain"
@@ -32,6 +33,11 @@ type Contract struct {
 	// Announces is set for a discovery: it returns the children that a log announces.
 	Announces func(*chain.Log) []chain.Address
 }
+
+const discoveryPrefix = "factory:"
+
+// IsDiscovery reports whether a name is that of a discovery, and so of no contract of a spec.
+func IsDiscovery(name string) bool { return strings.HasPrefix(name, discoveryPrefix) }
 
 type builder struct {
 	specs     []v1alpha1.Contract
@@ -144,7 +150,7 @@ func (b *builder) discoveries(f *v1alpha1.Factory, until uint64, path []string) 
 	column, _ := event.Column(f.Argument)
 	var found []*Contract
 	for _, origin := range slices.DeleteFunc(origins, func(s Sources) bool { return s.empty() }) {
-		name := "factory:" + Digest(origin, event.Signature, event.Layout, column, blocks.From)
+		name := discoveryPrefix + Digest(origin, event.Signature, event.Layout, column, blocks.From)
 		d := named(b.contracts, name)
 		if d == nil {
 			d = &Contract{Name: name, Blocks: blocks, Announces: announces, Stream: &Stream{Sources: origin, Patterns: []Pattern{patternOf(event)}}}

@@ -50,7 +50,7 @@ func (c *Contract) addExtras(spec *v1alpha1.Contract) error {
 		}
 		if !slices.Contains(c.Fields, field) {
 			c.Fields = append(c.Fields, field)
-			c.Stream.Extras = append(c.Stream.Extras, field.Source)
+			c.Stream.Extras = append(c.Stream.Extras, Extra{Name: field.Source})
 		}
 	}
 	for _, call := range spec.Calls {
@@ -58,7 +58,7 @@ func (c *Contract) addExtras(spec *v1alpha1.Contract) error {
 			return fmt.Errorf("calls: %s: %w", call.Function, err)
 		}
 	}
-	slices.Sort(c.Stream.Extras)
+	slices.SortFunc(c.Stream.Extras, func(a, b Extra) int { return cmp.Compare(a.Name, b.Name) })
 	c.Stream.Extras = slices.Compact(c.Stream.Extras)
 	return c.checkColumnNames()
 }
@@ -86,7 +86,11 @@ func (c *Contract) addCall(spec v1alpha1.Call) error {
 			}
 		}
 		t.Calls, used = append(t.Calls, call), true
-		c.Stream.Extras = append(c.Stream.Extras, "call:"+Digest(function.Signature, spec.Once, t.Event.Signature, t.Event.Layout, t.blocks, call.Target.Argument))
+		extra := Extra{Name: "call:" + Digest(function.Signature, spec.Once, t.Event.Layout, t.blocks, t.named, call.Target.Argument)}
+		if !t.Event.Anonymous {
+			extra.Event = t.Event.Topic0
+		}
+		c.Stream.Extras = append(c.Stream.Extras, extra)
 	}
 	if !used {
 		return fmt.Errorf("none of the contract's events has an argument %s", spec.Target)

@@ -15,7 +15,7 @@ func Filters(streams []*Stream, children *Children) []chain.Filter {
 		lists := [][]chain.Address{s.Addresses}
 		if !anyAddress {
 			for _, name := range s.Factories {
-				lists = append(lists, children.addresses(name))
+				lists = append(lists, s.childrenOf(name, children))
 			}
 		}
 		if lists = slices.DeleteFunc(lists, func(l []chain.Address) bool { return len(l) == 0 }); len(lists) == 0 && !anyAddress {

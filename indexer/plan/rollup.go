@@ -111,6 +111,9 @@ func (p *Plan) rollupSource(r *Rollup, spec *v1alpha1.RollupSource) (s RollupSou
 
 func newTerm(t *Table, column RollupColumn, text string) (term Term, err error) {
 	if column.Aggregate == "Count" {
+		if text != column.Name {
+			return term, fmt.Errorf("%s is a Count, which takes no column", column.Name)
+		}
 		return term, nil
 	}
 	var ok bool

@@ -18,6 +18,9 @@ type Sources struct {
 	Addresses []chain.Address `json:"addresses,omitempty"`
 	// Factories names discoveries, whose children belong to the set from the block that announces them.
 	Factories []string `json:"factories,omitempty"`
+
+	// except is set by Minus: children that are in one of these sets are left out.
+	except []*Sources
 }
 
 // Stream is an immutable selection of logs: those of its sources that fit one of its patterns.
@@ -25,8 +28,13 @@ type Sources struct {
 type Stream struct {
 	Sources
 	Patterns []Pattern `json:"patterns"`
-	// Extras names what is read along with each log.
-	Extras []string `json:"extras,omitempty"`
+	Extras   []Extra   `json:"extras,omitempty"`
+}
+
+// Extra names something that is read along with the logs of an event or, where that is zero, with any log.
+type Extra struct {
+	Name  string     `json:"name"`
+	Event chain.Hash `json:"event,omitzero"`
 }
 
 // Digest is a short name for a value made of plain data.
@@ -40,7 +48,7 @@ func Digest(parts ...any) string {
 
 // Matches reports whether the stream selects the log.
 func (s *Stream) Matches(l *chain.Log, children *Children) bool {
-	return s.Sources.has(l, children) && s.fits(l)
+	return s.has(l.Address, l.BlockNumber, children) && s.fits(l)
 }
 
 func (s *Stream) fits(l *chain.Log) bool {
@@ -52,11 +60,25 @@ func (s *Stream) fits(l *chain.Log) bool {
 	return false
 }
 
-func (s *Sources) has(l *chain.Log, children *Children) bool {
-	if s.Any || len(s.Addresses) > 0 && (&chain.Filter{Addresses: s.Addresses}).Matches(l) {
+func (s *Sources) has(address chain.Address, block uint64, children *Children) bool {
+	if _, listed := slices.BinarySearchFunc(s.Addresses, address, chain.Address.Cmp); listed || s.Any {
 		return true
 	}
-	return slices.ContainsFunc(s.Factories, func(name string) bool { return children.has(name, l.Address, l.BlockNumber) })
+	return slices.ContainsFunc(s.Factories, func(name string) bool { return children.created(name, address) <= block }) &&
+		!s.excepts(address, block, children)
+}
+
+func (s *Sources) excepts(address chain.Address, block uint64, children *Children) bool {
+	return slices.ContainsFunc(s.except, func(other *Sources) bool { return other.has(address, block, children) })
+}
+
+// childrenOf returns the children of one of its factories that it has in any block.
+func (s *Sources) childrenOf(factory string, children *Children) []chain.Address {
+	all := children.addresses(factory)
+	if len(s.except) == 0 {
+		return all
+	}
+	return slices.DeleteFunc(slices.Clone(all), func(child chain.Address) bool { return s.excepts(child, children.created(factory, child), children) })
 }
 
 func (s *Sources) empty() bool { return !s.Any && len(s.Addresses)+len(s.Factories) == 0 }
@@ -69,6 +91,7 @@ func (s *Sources) minus(other *Sources) Sources {
 		Any:       s.Any,
 		Addresses: without(s.Addresses, other.Addresses),
 		Factories: slices.DeleteFunc(slices.Clone(s.Factories), func(name string) bool { return slices.Contains(other.Factories, name) }),
+		except:    append(slices.Clip(s.except), other),
 	}
 }
 
@@ -83,18 +106,27 @@ func (s *Stream) Minus(others ...*Stream) []*Stream {
 		parts = append(parts, &Stream{Sources: s.Sources, Patterns: []Pattern{pattern}})
 	}
 	for _, other := range others {
-		if slices.ContainsFunc(s.Extras, func(extra string) bool { return !slices.Contains(other.Extras, extra) }) {
-			continue
-		}
 		for _, taken := range other.Patterns {
 			var next []*Stream
 			for _, part := range parts {
-				next = append(next, part.cut(&other.Sources, taken)...)
+				if s.readsMoreThan(other, part.Patterns[0]) {
+					next = append(next, part)
+				} else {
+					next = append(next, part.cut(&other.Sources, taken)...)
+				}
 			}
 			parts = next
 		}
 	}
 	return slices.DeleteFunc(parts, func(part *Stream) bool { return part.empty() })
+}
+
+// readsMoreThan reports whether the logs of a pattern come with an extra that they lack in the other stream.
+func (s *Stream) readsMoreThan(other *Stream, pattern Pattern) bool {
+	return slices.ContainsFunc(s.Extras, func(extra Extra) bool {
+		applies := extra.Event == chain.Hash{} || len(pattern[0]) == 0 || slices.Contains(pattern[0], extra.Event)
+		return applies && !slices.Contains(other.Extras, extra)
+	})
 }
 
 // cut takes sources × taken out of a stream of one pattern, where the rest can be put as filters.
@@ -112,8 +144,12 @@ func (s *Stream) cut(sources *Sources, taken Pattern) []*Stream {
 			uncovered, pattern[i] = i, rest
 		}
 	}
+	rest := s.minus(sources)
+	if rest.Any || !s.Any && len(s.Factories) == 0 && len(rest.Addresses) == len(s.Addresses) {
+		return []*Stream{s}
+	}
 	var parts []*Stream
-	if rest := s.minus(sources); !rest.empty() {
+	if !rest.empty() {
 		parts = append(parts, &Stream{Sources: rest, Patterns: s.Patterns})
 	}
 	if uncovered >= 0 {

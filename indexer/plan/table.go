@@ -91,11 +91,10 @@ func (b *builder) addTables(c *Contract, spec *v1alpha1.Contract) error {
 	if len(selected) == 0 {
 		return errors.New("its ABI has no events")
 	}
-	// Names and the claim of anonymous events follow from the whole ABI, so that they do not change with `events`.
+	// The claim of anonymous events follows from the whole ABI, as do the names, so that they do not change with `events`.
 	var named []chain.Hash
-	for i, view := range decode.ViewNames(spec.Name, all.Events) {
-		t := tables[i]
-		if t.View = view; !t.Event.Anonymous {
+	for _, t := range tables {
+		if !t.Event.Anonymous {
 			named = append(named, t.Event.Topic0)
 		}
 		if slices.Contains(selected, t.Event) {
@@ -125,9 +124,10 @@ func (b *builder) addTables(c *Contract, spec *v1alpha1.Contract) error {
 }
 
 // events returns the events of all of a contract's ABIs as one ABI, and a table for each.
+// An upgrade never renames the views of the ABIs before it.
 func (b *builder) events(spec *v1alpha1.Contract) (*decode.ABI, []*Table, error) {
 	versions := append([]v1alpha1.Upgrade{{ABI: spec.ABI}}, spec.Upgrades...)
-	var abis []*decode.ABI
+	var all decode.ABI
 	var tables []*Table
 	for i, version := range versions {
 		blocks := chain.Onward(uint64(version.FromBlock))
@@ -141,19 +141,20 @@ func (b *builder) events(spec *v1alpha1.Contract) (*decode.ABI, []*Table, error)
 		if err != nil {
 			return nil, nil, fmt.Errorf("abi: %w", err)
 		}
-		abis = append(abis, abi)
+		if i == 0 {
+			all = *abi
+			all.Events = nil
+		}
 		for _, e := range abi.Events {
 			at := slices.IndexFunc(tables, func(t *Table) bool { return t.Event.Signature == e.Signature && t.Event.Layout == e.Layout })
 			if at < 0 {
-				at, tables = len(tables), append(tables, &Table{Event: e})
+				at, tables, all.Events = len(tables), append(tables, &Table{Event: e}), append(all.Events, e)
 			}
 			tables[at].blocks = tables[at].blocks.Plus(blocks)
 		}
-	}
-	all := *abis[0]
-	all.Events = nil
-	for _, t := range tables {
-		all.Events = append(all.Events, t.Event)
+		for at, view := range decode.ViewNames(spec.Name, all.Events) {
+			tables[at].View = cmp.Or(tables[at].View, view)
+		}
 	}
 	return &all, tables, nil
 }

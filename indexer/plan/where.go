@@ -41,7 +41,7 @@ func (c *Contract) addConditions(specs []v1alpha1.Condition) error {
 				}
 				alternative, err := t.Event.Condition(column, spec.In, spec.Min, spec.Max)
 				if err != nil {
-					return fmt.Errorf("%s of %s: %w", argument, t.Event.Name, err)
+					return err
 				}
 				cond.alternatives = append(cond.alternatives, alternative)
 			}

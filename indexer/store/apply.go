@@ -3,12 +3,14 @@ package store
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/chainindexer/chainindexer/indexer/chain"
 	"github.com/chainindexer/chainindexer/indexer/plan"
@@ -27,7 +29,7 @@ type Settings struct {
 }
 
 // Apply makes the schema fit a plan, while nothing else is writing. A contract whose tables must be decoded anew is
-// left Rebuilding, with its views as they were.
+// left Rebuilding, with its views as they were. After a SpecError nothing has changed.
 func (s *Store) Apply(ctx context.Context, p *plan.Plan, settings Settings) error {
 	previous, previousSettings := s.plan, s.settings
 	s.plan, s.settings = p, settings
@@ -37,26 +39,51 @@ func (s *Store) Apply(ctx context.Context, p *plan.Plan, settings Settings) erro
 			if err := t.openAccounts(ctx, l); err != nil {
 				return err
 			}
-			var ready []*plan.Contract
+			var ready, rebuilding []*plan.Contract
 			for _, c := range p.Contracts {
 				a := l.Account(c)
-				if a.Rebuilding = len(a.staleTables(c)) > 0; !a.Rebuilding {
+				if a.Rebuilding = len(a.staleTables(c)) > 0; a.Rebuilding {
+					rebuilding = append(rebuilding, c)
+				} else {
 					ready = append(ready, c)
 				}
 			}
-			created, err := t.createTables(ctx, l, ready, func(c *plan.Contract, table *plan.Table) bool {
-				_, bound := l.Account(c).bindingOf(table)
-				return !bound
-			})
-			if err != nil {
+			if err := t.install(ctx, l, ready); err != nil || len(rebuilding) == 0 {
 				return err
 			}
-			return t.publish(ctx, l, ready, created)
+			return t.rehearse(ctx, l, rebuilding)
 		})
 	})
 	if err != nil {
 		s.plan, s.settings = previous, previousSettings
 	}
+	// A name that is taken, a role or a right that is missing, a limit of the server: trying again does not help.
+	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && (refusal.Code[:2] == "42" || refusal.Code[:2] == "54" || refusal.Code == outOfLocks) {
+		return &SpecError{strings.TrimSpace("PostgreSQL refuses the spec: " + refusal.Message + ". " + refusal.Hint)}
+	}
+	return err
+}
+
+// install creates the tables that the contracts lack, empty, and publishes them.
+func (t *tx) install(ctx context.Context, l *Ledger, contracts []*plan.Contract) error {
+	created, err := t.createTables(ctx, l, contracts)
+	if err != nil {
+		return err
+	}
+	return t.publish(ctx, l, contracts, created)
+}
+
+// rehearse tries the swap that will end a rebuild, and undoes it, so that an edit which cannot be carried through is
+// refused while the spec before it can stay in force. It does not wait for users' queries.
+func (t *tx) rehearse(ctx context.Context, l *Ledger, contracts []*plan.Contract) error {
+	if _, err := t.Exec(ctx, `SAVEPOINT rehearsal; `+giveWay); err != nil {
+		return err
+	}
+	trial := &tx{Conn: t.Conn, store: t.store}
+	if err := trial.install(ctx, l.clone(), contracts); err != nil && !hasCode(err, lockNotAvailable) {
+		return err
+	}
+	_, err := t.Exec(ctx, `ROLLBACK TO SAVEPOINT rehearsal`)
 	return err
 }
 
@@ -161,17 +188,19 @@ func (a *Account) staleTables(c *plan.Contract) (stale []*plan.Table) {
 	return stale
 }
 
-// createTables makes empty tables for the chosen events; those that look alike share one, and so one COPY.
-func (t *tx) createTables(ctx context.Context, l *Ledger, contracts []*plan.Contract, choose func(*plan.Contract, *plan.Table) bool) (map[*plan.Table]int32, error) {
+// createTables makes empty tables for the events that have none or a stale one; those that look alike share one, and so one COPY.
+func (t *tx) createTables(ctx context.Context, l *Ledger, contracts []*plan.Contract) (map[*plan.Table]int32, error) {
 	s := t.store
 	created, byLayout := map[*plan.Table]int32{}, map[string]int32{}
 	var statements []string
 	for _, c := range contracts {
+		a := l.Account(c)
+		stale := a.staleTables(c)
 		for _, table := range c.Tables {
-			if !choose(c, table) {
+			if _, bound := a.bindingOf(table); bound && !slices.Contains(stale, table) {
 				continue
 			}
-			layout := table.Event.Signature + table.Event.Layout
+			layout := table.Event.Layout
 			number, shared := byLayout[layout]
 			if !shared {
 				if err := t.QueryRow(ctx, `SELECT nextval($1::text)`, s.sql("@._table_numbers")).Scan(&number); err != nil {
@@ -180,7 +209,7 @@ func (t *tx) createTables(ctx context.Context, l *Ledger, contracts []*plan.Cont
 				byLayout[layout], statements = number, append(statements, s.tableSQL(number, table))
 			}
 			created[table] = number
-			statements = append(statements, s.sql(`INSERT INTO @._tables (number, contract, key) VALUES (%d, %d, %s)`, number, l.Account(c).id, literal(table.Key)))
+			statements = append(statements, s.sql(`INSERT INTO @._tables (number, contract, key) VALUES (%d, %d, %s)`, number, a.id, literal(table.Key)))
 		}
 	}
 	for name, index := range s.wantedIndexes(func(_ *plan.Contract, table *plan.Table) int32 { return created[table] }) {
@@ -210,14 +239,14 @@ func eventTable(number int32, history bool) string {
 func (s *Store) tableSQL(number int32, table *plan.Table) string {
 	var arguments strings.Builder
 	for i, column := range table.Event.Columns {
-		fmt.Fprintf(&arguments, "a%d %s, ", i, column.SQLType)
+		fmt.Fprintf(&arguments, ", a%d %s", i, column.SQLType)
 	}
-	const key = "PRIMARY KEY (contract, block_number, tx_index, log_index)"
 	return s.sql(`
 		CREATE TABLE @.%[1]s (
 			block_number bigint, log_index bigint, tx_index integer, contract integer,
-			block_time timestamptz, block_hash bytea, tx_hash bytea, contract_address bytea, %[3]s`+key+`);
-		CREATE TABLE @.%[2]s (`+key+`) INHERITS (@.%[1]s)`, eventTable(number, false), eventTable(number, true), &arguments)
+			block_time timestamptz, block_hash bytea, tx_hash bytea, contract_address bytea%[3]s);
+		CREATE TABLE @.%[2]s () INHERITS (@.%[1]s);
+		CREATE INDEX %[4]s ON @.%[2]s USING brin (block_number)`, eventTable(number, false), eventTable(number, true), &arguments, loadingIndex(number))
 }
 
 // storedName is a column's name in an event table, where arguments go by their place so that renaming them is free.

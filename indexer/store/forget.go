@@ -3,6 +3,8 @@ package store
 import (
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 
 	"github.com/jackc/pgx/v5"
 
@@ -23,13 +25,21 @@ func (s *Store) Expire(ctx context.Context, c *plan.Contract) error {
 			return err
 		}
 		return t.commit(ctx, func(l *Ledger) error {
-			l.edit(c.Name).uncover(Any, r)
+			now := l.edit(c.Name)
+			for _, covers := range []map[Cover]chain.Ranges{a.covers, now.covers} {
+				for v := range covers {
+					if !slices.Equal(a.covers[v].Within(r), now.covers[v].Within(r)) {
+						return ErrStale // rows have come that the deletion may have missed
+					}
+				}
+			}
+			now.uncover(Any, r)
 			return nil
 		})
 	})
 }
 
-// forget deletes a contract's rows and raw logs in a range, and what was read for blocks that have no logs left.
+// forget deletes a contract's rows and raw logs in a range, and the extras that no other contract may need.
 func (t *tx) forget(ctx context.Context, a *Account, r chain.Range) error {
 	s := t.store
 	batch := &pgx.Batch{}
@@ -42,20 +52,59 @@ func (t *tx) forget(ctx context.Context, a *Account, r chain.Range) error {
 	queue(`UPDATE @._logs SET contracts = array_remove(contracts, %[1]d), logs = `+others+` WHERE block_number BETWEEN $1 AND $2 AND %[1]d = ANY (contracts)`, a.id)
 	queue(`UPDATE @._removed_logs SET logs = `+others+` WHERE block_number BETWEEN $1 AND $2 AND logs <> `+others, a.id)
 	queue(`DELETE FROM @._removed_logs WHERE block_number BETWEEN $1 AND $2 AND logs = '{}'`)
+	users, unread := s.Ledger().usersOfExtras(a)
 	for _, table := range []string{"_transactions", "_receipts", "_calls"} {
-		queue(`
-			DELETE FROM @.%s x WHERE block_number BETWEEN $1 AND $2
-			AND NOT EXISTS (SELECT FROM @._logs l WHERE l.block_number = x.block_number)
-			AND block_number < (SELECT coalesce(min(scanned_block), $2) + 1 FROM @._contracts WHERE active)`, table)
+		batch.Queue(s.sql(`
+			DELETE FROM @.%s x WHERE block_number BETWEEN $1 AND $2 AND NOT block_number <@ $4::text::int8multirange
+			AND NOT EXISTS (SELECT FROM @._logs l WHERE l.block_number = x.block_number AND l.contracts && $3::integer[])`, table),
+			r.From, r.To, users, toMultirange(unread))
+	}
+	if len(users) == 0 && !a.active {
+		batch.Queue(s.sql(`DELETE FROM @._calls`)) // even those that were made once
 	}
 	return t.SendBatch(ctx, batch).Close()
+}
+
+// usersOfExtras returns the other contracts that have ever had extras, and the blocks that they may be reading now.
+func (l *Ledger) usersOfExtras(besides *Account) (ids []int32, unread chain.Ranges) {
+	for _, a := range l.accounts {
+		if a.id == besides.id || !a.hasStream(func(stream *plan.Stream) bool { return len(stream.Extras) > 0 }) {
+			continue
+		}
+		if ids = append(ids, a.id); a.active {
+			unread = unread.Plus(chain.RangesOf(a.Wanted).Minus(a.Blocks(Sound)...)...)
+		}
+	}
+	return ids, unread
+}
+
+func (a *Account) hasStream(test func(*plan.Stream) bool) bool {
+	return slices.ContainsFunc(slices.Collect(maps.Values(a.streams)), test)
+}
+
+// remove takes a contract out of the ledger, along with the discoveries that only it needed, and returns them all.
+func (l *Ledger) remove(name string) []*Account {
+	a := l.accounts[name]
+	delete(l.accounts, name)
+	removed := []*Account{a}
+	for _, stream := range a.streams {
+		for _, factory := range stream.Factories {
+			needed := slices.ContainsFunc(l.accountsByID(), func(other *Account) bool {
+				return other.hasStream(func(stream *plan.Stream) bool { return slices.Contains(stream.Factories, factory) })
+			})
+			if discovery := l.accounts[factory]; discovery != nil && !discovery.active && !needed {
+				removed = append(removed, l.remove(factory)...)
+			}
+		}
+	}
+	return removed
 }
 
 // Drop deletes all that is stored for a contract that has left the spec, while nothing else is writing.
 func (s *Store) Drop(ctx context.Context, name string) error {
 	a := s.Ledger().accounts[name]
 	switch {
-	case a == nil:
+	case a == nil || plan.IsDiscovery(name):
 		return &SpecError{fmt.Sprintf("nothing is stored for a contract %s", name)}
 	case a.active:
 		return &SpecError{fmt.Sprintf("contract %s is still in the spec: take it out first", name)}
@@ -73,17 +122,18 @@ func (s *Store) Drop(ctx context.Context, name string) error {
 		if err := t.run(ctx, drops); err != nil {
 			return explainDependents(err, "contract "+name+" is to be dropped")
 		}
-		rawOnly := &Account{id: a.id} // its decoded rows go in the next sweep, with their tables where those are its alone
-		if err := t.forget(ctx, rawOnly, chain.Onward(0)); err != nil {
-			return err
-		}
-		t.queue(`UPDATE @._tables SET view = NULL WHERE contract = $1`, a.id)
-		t.queue(`DELETE FROM @._coverage WHERE stream IN (SELECT id FROM @._streams WHERE contract = $1)`, a.id)
-		t.queue(`DELETE FROM @._streams WHERE contract = $1`, a.id)
-		t.queue(`DELETE FROM @._children WHERE contract = $1`, a.id)
-		t.queue(`DELETE FROM @._contracts WHERE id = $1`, a.id)
 		return t.commit(ctx, func(l *Ledger) error {
-			delete(l.accounts, name)
+			for _, gone := range l.remove(name) {
+				rawOnly := &Account{id: gone.id} // its decoded rows go in the next sweep, with their tables where those are its alone
+				if err := t.forget(ctx, rawOnly, chain.Onward(0)); err != nil {
+					return err
+				}
+				t.queue(`UPDATE @._tables SET view = NULL WHERE contract = $1`, gone.id)
+				t.queue(`DELETE FROM @._coverage WHERE stream IN (SELECT id FROM @._streams WHERE contract = $1)`, gone.id)
+				t.queue(`DELETE FROM @._streams WHERE contract = $1`, gone.id)
+				t.queue(`DELETE FROM @._children WHERE contract = $1`, gone.id)
+				t.queue(`DELETE FROM @._contracts WHERE id = $1`, gone.id)
+			}
 			return t.syncViews(ctx, l)
 		})
 	})

@@ -16,7 +16,8 @@ import (
 
 const (
 	dependentObjects = "2BP01"
-	undefinedObject  = "42704"
+	lockNotAvailable = "55P03"
+	outOfLocks       = "53200"
 	// emptied is the digest of a view whose event or rollup has left the spec.
 	emptied = "emptied"
 )
@@ -30,7 +31,8 @@ type knownView struct {
 // syncViews creates and replaces the views that the ledger calls for, and touches no other.
 func (t *tx) syncViews(ctx context.Context, l *Ledger) error {
 	s := t.store
-	rows, _ := t.Query(ctx, s.sql(`SELECT name, coalesce(contract, 0), digest FROM @._views`))
+	rows, _ := t.Query(ctx, s.sql(`
+		SELECT name, coalesce(contract, 0), digest FROM @._views WHERE to_regclass($1 || '.' || quote_ident(name)) IS NOT NULL`), s.schema)
 	list, err := pgx.CollectRows(rows, pgx.RowToStructByPos[knownView])
 	if err != nil {
 		return err
@@ -59,6 +61,9 @@ func (t *tx) syncViews(ctx context.Context, l *Ledger) error {
 		return err
 	}
 	for _, name := range slices.Concat(gone, goneRollups) {
+		if _, exists := known[name]; !exists {
+			continue
+		}
 		if err := t.emptyView(ctx, name); err != nil {
 			return err
 		}
@@ -146,10 +151,18 @@ func (t *tx) replaceView(ctx context.Context, v view) error {
 	if inPlace {
 		return t.run(ctx, append(statements, create))
 	}
+	var kept []string
+	for _, column := range next {
+		kept = append(kept, column.Name)
+	}
 	rows, _ := t.Query(ctx, `
-		SELECT format('GRANT %s ON %s TO %s%s', privilege_type, $1::text, CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END,
+		SELECT format('GRANT %s %s ON %s TO %s%s', privilege_type, columns, $1::text, CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END,
 			CASE WHEN is_grantable THEN ' WITH GRANT OPTION' END)
-		FROM pg_class, aclexplode(relacl) WHERE oid = to_regclass($1)`, name)
+		FROM (
+			SELECT '' AS columns, relacl AS acl FROM pg_class WHERE oid = to_regclass($1)
+			UNION ALL
+			SELECT format('(%I)', attname), attacl FROM pg_attribute WHERE attrelid = to_regclass($1) AND attname = ANY ($2)
+		) AS granted, aclexplode(acl)`, name, kept)
 	grants, err := pgx.CollectRows(rows, pgx.RowTo[string])
 	if err != nil {
 		return err
@@ -161,7 +174,7 @@ func (t *tx) replaceView(ctx context.Context, v view) error {
 // explainDependents turns PostgreSQL's refusal to drop a view that others need into advice.
 func explainDependents(err error, why string) error {
 	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && refusal.Code == dependentObjects {
-		return &SpecError{fmt.Sprintf("%s, but %s: drop what depends on it first", why, strings.ReplaceAll(refusal.Detail, "\n", "; "))}
+		return &SpecError{fmt.Sprintf("%s, but %s: drop what depends on it, and try again", why, strings.ReplaceAll(refusal.Detail, "\n", "; "))}
 	}
 	return err
 }
@@ -186,9 +199,5 @@ func (t *tx) grantReaders(ctx context.Context, views []string) error {
 		statements = append(statements, fmt.Sprintf(`GRANT USAGE ON SCHEMA %s TO %[3]s; GRANT SELECT ON %[2]s TO %[3]s`, s.schema, strings.Join(views, ", "), quote(role)))
 	}
 	t.queue(`UPDATE @._state SET readers = coalesce($1::text[], '{}')`, s.settings.Readers)
-	err := t.run(ctx, statements)
-	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && refusal.Code == undefinedObject {
-		return &SpecError{"database.readers: " + refusal.Message}
-	}
-	return err
+	return t.run(ctx, statements)
 }

@@ -210,6 +210,14 @@ CREATE UNLOGGED TABLE _tasks (
   result bytea COMPRESSION lz4
 );
 
+-- Tables without a key must still take updates and deletes when a publication of all tables includes them.
+ALTER TABLE _version REPLICA IDENTITY FULL;
+ALTER TABLE _state REPLICA IDENTITY FULL;
+ALTER TABLE _lease REPLICA IDENTITY FULL;
+ALTER TABLE _logs REPLICA IDENTITY FULL;
+ALTER TABLE _children REPLICA IDENTITY FULL;
+ALTER TABLE _removed_logs REPLICA IDENTITY FULL;
+
 CREATE FUNCTION bytes(text) RETURNS bytea LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE
   RETURN decode(regexp_replace($1, '^0[xX]', ''), 'hex');
 

@@ -59,7 +59,7 @@ func (s *Store) loadState(batch *pgx.Batch, l *Ledger) {
 		})
 
 	var number int32
-	forEach(batch, s.sql(`SELECT DISTINCT number FROM @._tables JOIN pg_index ON indrelid = to_regclass(%s || number || '_history') WHERE indisunique AND NOT indisprimary`,
+	forEach(batch, s.sql(`SELECT DISTINCT number FROM @._tables JOIN pg_index ON indrelid = to_regclass(%s || number || '_history') WHERE indisunique`,
 		literal(s.sql("@._events_"))), []any{&number},
 		func() error { s.sealed.Store(number, true); return nil })
 }

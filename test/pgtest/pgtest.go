@@ -24,8 +24,12 @@ import (
 // use instead. Call URL outside any synctest bubble.
 func URL(t testing.TB) string {
 	t.Helper()
-	server, err := serverURL()
-	require.NoError(t, err)
+	server := os.Getenv("TEST_DATABASE_URL")
+	if server == "" {
+		var err error
+		server, err = serverURL()
+		require.NoError(t, err)
+	}
 	database, err := url.Parse(server)
 	require.NoError(t, err)
 
@@ -47,9 +51,6 @@ func execute(t testing.TB, server, sql string) {
 }
 
 var serverURL = sync.OnceValues(func() (string, error) {
-	if server := os.Getenv("TEST_DATABASE_URL"); server != "" {
-		return server, nil
-	}
 	dir, err := os.MkdirTemp("", "pgtest-")
 	if err != nil {
 		return "", err

@@ -121,6 +121,20 @@ func (s *Stream) Minus(others ...*Stream) []*Stream {
 	return slices.DeleteFunc(parts, func(part *Stream) bool { return part.empty() })
 }
 
+// Beyond returns a stream that selects no more than s, and all of it that the other lacks.
+func (s *Stream) Beyond(other *Stream) *Stream {
+	rest := &Stream{Extras: s.Extras}
+	for _, part := range s.Minus(other) {
+		rest.Any, rest.Patterns = part.Any || rest.Any, append(rest.Patterns, part.Patterns...)
+		rest.Addresses = chain.Sorted(slices.Concat(rest.Addresses, part.Addresses))
+		rest.Factories = slices.Compact(slices.Sorted(slices.Values(slices.Concat(rest.Factories, part.Factories))))
+	}
+	if len(rest.Patterns) > len(s.Patterns) {
+		return s
+	}
+	return rest
+}
+
 // readsMoreThan reports whether the logs of a pattern come with an extra that they lack in the other stream.
 func (s *Stream) readsMoreThan(other *Stream, pattern Pattern) bool {
 	return slices.ContainsFunc(s.Extras, func(extra Extra) bool {

@@ -88,6 +88,20 @@ func TestMinusLeavesOutOnlyWhatIsStored(t *testing.T) {
 	}
 }
 
+func TestBeyondKeepsWhatTheOtherLacks(t *testing.T) {
+	for seed := range uint64(500) {
+		u := newUniverse(seed)
+		pair := u.streams(2)
+		rest := pair[0].Beyond(pair[1])
+		for i := range u.logs {
+			l := &u.logs[i]
+			if had, has := u.selects(pair[:1], l), rest.Matches(l, &u.children); has && !had || had && !has && !u.selects(pair[1:], l) {
+				require.Failf(t, "wrong rest", "seed %d: had %t, has %t: %+v", seed, had, has, l)
+			}
+		}
+	}
+}
+
 func TestFiltersSelectAllOfTheirStreams(t *testing.T) {
 	for seed := range uint64(300) {
 		u := newUniverse(seed)

@@ -102,7 +102,10 @@ func (t *tx) openAccounts(ctx context.Context, l *Ledger) error {
 			batch.Queue(s.sql(`INSERT INTO @._contracts (name) VALUES ($1) RETURNING id`), c.Name).
 				QueryRow(func(row pgx.Row) error { return row.Scan(&a.id) })
 		}
-		a.active = true
+		a.active, a.streams = true, maps.Clone(a.streams)
+		if err := t.trimStreams(a, c.Stream); err != nil {
+			return err
+		}
 		a.selectBlocks(c, s.settings.Latest)
 		if a.selectStream(c.Stream) {
 			continue
@@ -114,7 +117,6 @@ func (t *tx) openAccounts(ctx context.Context, l *Ledger) error {
 		batch.Queue(s.sql(`INSERT INTO @._streams (contract, definition) SELECT id, $2 FROM @._contracts WHERE name = $1 RETURNING id`), c.Name, definition).
 			QueryRow(func(row pgx.Row) error {
 				err := row.Scan(&a.selection.stream)
-				a.streams = maps.Clone(a.streams)
 				a.streams[a.selection.stream] = c.Stream
 				return err
 			})
@@ -126,6 +128,28 @@ func (t *tx) openAccounts(ctx context.Context, l *Ledger) error {
 		t.queue(`UPDATE @._contracts SET active = $2, stream = $3, latest_block = $4 WHERE id = $1`, a.id, a.active, a.selection.stream, a.latest)
 	}
 	t.queue(`UPDATE @._state SET confirmations = $1`, s.settings.Confirmations)
+	return nil
+}
+
+// trimStreams takes out of a contract's earlier streams what its last one has stored for good, so that a long list
+// which is edited often is kept twice, and not once for each edit.
+func (t *tx) trimStreams(a *Account, next *plan.Stream) error {
+	settled, keep := a.Blocks(func(v Cover) bool { return !v.Provisional && !v.Doubted }), plan.Digest(next)
+	for id, stream := range a.streams {
+		if id == a.selection.stream || id == a.applied.stream || len(a.stored(func(v Cover) bool { return v.stream == id }).Minus(settled...)) > 0 {
+			continue
+		}
+		rest := stream.Beyond(a.streams[a.selection.stream])
+		if digest := plan.Digest(stream); digest == keep || digest == plan.Digest(rest) {
+			continue
+		}
+		definition, err := json.Marshal(rest)
+		if err != nil {
+			return err
+		}
+		a.streams[id] = rest
+		t.queue(`UPDATE @._streams SET definition = $2 WHERE id = $1`, id, definition)
+	}
 	return nil
 }
 
@@ -236,6 +260,9 @@ func eventTable(number int32, history bool) string {
 	return fmt.Sprintf("_events_%d", number)
 }
 
+// publishable lets rows be deleted from a table that has no primary key, once it is in a publication FOR ALL TABLES.
+const publishable = "REPLICA IDENTITY FULL"
+
 func (s *Store) tableSQL(number int32, table *plan.Table) string {
 	var arguments strings.Builder
 	for i, column := range table.Event.Columns {
@@ -246,6 +273,7 @@ func (s *Store) tableSQL(number int32, table *plan.Table) string {
 			block_number bigint, log_index bigint, tx_index integer, contract integer,
 			block_time timestamptz, block_hash bytea, tx_hash bytea, contract_address bytea%[3]s);
 		CREATE TABLE @.%[2]s () INHERITS (@.%[1]s);
+		ALTER TABLE @.%[1]s `+publishable+`; ALTER TABLE @.%[2]s `+publishable+`;
 		CREATE INDEX %[4]s ON @.%[2]s USING brin (block_number)`, eventTable(number, false), eventTable(number, true), &arguments, loadingIndex(number))
 }
 

@@ -14,10 +14,10 @@ import (
 // A rollup's view adds up a table of aggregates, which holds the blocks up to a mark, and the rows above that mark.
 // So it is exact whatever happens above the mark, and a change below it only has to take the mark back (logChange).
 
-// rollupSQL has the pieces from which a rollup's statements are made.
+// rollupSQL has the pieces from which a rollup's statements are made. The column k is the bucket, or 0 without one.
 type rollupSQL struct {
-	keys, stored, merged, shown []string
-	// rows selects the rows of the blocks above %[1]s and up to %[2]s, in the shape of the aggregates.
+	keys, merged, shown []string
+	// rows selects the rows of the blocks above {after} and up to {through}, in the shape of the aggregates.
 	rows      string
 	index     string
 	contracts []int32
@@ -25,22 +25,20 @@ type rollupSQL struct {
 
 func (s *Store) rollupSQL(l *Ledger, r *plan.Rollup) rollupSQL {
 	var q rollupSQL
-	add := func(stored, merged string) {
-		q.stored, q.merged = append(q.stored, stored), append(q.merged, merged+" AS "+stored)
-	}
-	q.index = "(k)"
+	add := func(name, merged string) { q.merged = append(q.merged, merged+" AS "+name) }
 	add("k", "k")
 	q.keys = []string{"k"}
 	if r.Bucket != "" {
 		q.shown = []string{"k AS bucket"}
 	}
 	hasLast := false
+	var indexed []string
 	for i, column := range r.Columns {
 		name := fmt.Sprintf("c%d", i)
 		switch column.Aggregate {
 		case "":
-			if len(q.keys) == 1 {
-				q.index = "USING hash (" + name + ")"
+			if !slices.ContainsFunc(r.Sources, func(source plan.RollupSource) bool { return source.Terms[i].Unbounded }) {
+				indexed = append(indexed, name)
 			}
 			q.keys = append(q.keys, name)
 			add(name, name)
@@ -48,15 +46,21 @@ func (s *Store) rollupSQL(l *Ledger, r *plan.Rollup) rollupSQL {
 			add(name, "sum("+name+")::bigint")
 		case "Last":
 			hasLast = true
-			// By way of text, since array_agg would nest arrays.
-			add(name, fmt.Sprintf("(array_agg(%s::text ORDER BY place DESC))[1]::%s", name, termType(r.Sources[0].Terms[i])))
+			// The greatest pair of place and value, which needs neither a sort nor memory for the group's other rows.
+			add(name, fmt.Sprintf(`(convert_from((max(ARRAY[place, convert_to(%s::text, 'UTF8')]))[2], 'UTF8') COLLATE "default")::%s`,
+				name, termType(r.Sources[0].Terms[i])))
 		default:
 			add(name, column.Aggregate+"("+name+")")
 		}
 		q.shown = append(q.shown, name+" AS "+quote(column.Name))
 	}
 	if hasLast {
-		add("place", "max(place)")
+		add("place", "(max(ARRAY[place]))[1]")
+	}
+	// A hash index takes a key of any length, but fills ever more slowly with rows that share one.
+	q.index = "(" + strings.Join(append(indexed, "k"), ", ") + ")"
+	if len(q.keys) == 2 && len(indexed) == 0 && r.Bucket == "" {
+		q.index = "USING hash (" + q.keys[1] + ")"
 	}
 
 	var parts []string
@@ -69,7 +73,7 @@ func (s *Store) rollupSQL(l *Ledger, r *plan.Rollup) rollupSQL {
 			terms = append(terms, fmt.Sprintf("%s AS c%d", termSQL(term), i))
 		}
 		if hasLast {
-			terms = append(terms, fmt.Sprintf("ARRAY[block_number, tx_index, log_index, %d] AS place", n))
+			terms = append(terms, fmt.Sprintf("int8send(block_number) || int4send(tx_index) || int8send(log_index) || int4send(%d) AS place", n))
 		}
 		a := l.Account(source.Contract)
 		q.contracts = append(q.contracts, a.id)
@@ -143,7 +147,7 @@ func (t *tx) syncRollups(ctx context.Context, l *Ledger) (views []view, gone, ob
 				SET number = excluded.number, digest = $3, contracts = $4, folded = -1, folding = -1 RETURNING number`),
 				s.sql("@._table_numbers"), r.View, digest, q.contracts).Scan(&known.Number)
 			if err == nil {
-				_, err = t.Exec(ctx, s.sql(`CREATE TABLE @._rollup_%[1]d AS %s WITH NO DATA; CREATE INDEX ON @._rollup_%[1]d %[3]s`,
+				_, err = t.Exec(ctx, s.sql(`CREATE TABLE @._rollup_%[1]d AS %s WITH NO DATA; CREATE INDEX ON @._rollup_%[1]d %[3]s; ALTER TABLE @._rollup_%[1]d `+publishable,
 					known.Number, q.merge(q.between(0, 0)), q.index))
 			}
 			if err != nil {

@@ -9,6 +9,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/require"
+
 	"github.com/chainindexer/chainindexer/indexer/chain"
 	"github.com/chainindexer/chainindexer/test/fakechain"
 )
@@ -176,6 +178,7 @@ func TestAnyEditsGiveTheViewsOfAFreshRun(t *testing.T) {
 			}
 			w.Kill()
 			w.Once()
+			require.NotRegexp(t, "level=ERROR|will open the database again|part=upkeep", w.Output())
 			for query, want := range queries {
 				w.expect(query, want...)
 			}

@@ -126,6 +126,30 @@ func TestARollupComesAndGoesWithoutAFetch(t *testing.T) {
 	w.expectRollups()
 }
 
+func TestARollupKeepsItsRowsUntilAllOfItsSourcesAreRebuilt(t *testing.T) {
+	w := newWorld(t)
+	w.MineLogs(created(maker, dai))
+	w.trade(20, usdc, dai, weth)
+	const spec = `contracts: [%s, {name: slow, abi: {standard: erc20}, %s}]
+		rollups: [{name: total, values: [{name: "n", aggregate: Count}], from: [{contract: token, event: Transfer}, {contract: slow, event: Transfer}]}]`
+	w.follow(spec, token("token", "", usdc, weth), fmt.Sprintf("addresses: [%q]", dai))
+	before := w.Rows(`TABLE total`)
+
+	w.node.Set(func(f *fakechain.Faults) { f.Down = true }) // one source now waits for its factory's history
+	w.edit(spec, token("token", "", usdc), "factory: "+factory(maker, ""))
+	w.awaitTransfers("token_transfer", of(usdc))
+	w.expect(`TABLE total`, before...)
+
+	// Even if it leaves the spec meanwhile.
+	w.Stop()
+	w.node.Heal()
+	w.sync("%s", contracts(token("other", "", weth)))
+	w.expect(`TABLE total`, before...)
+	w.sync(spec, token("token", "", usdc), "factory: "+factory(maker, ""))
+	w.expect(`TABLE total`, fmt.Sprint(len(w.logs(of(usdc, dai)))))
+	w.expect(`SELECT count(*) FROM _tables WHERE view IS NULL`, "0")
+}
+
 func TestRollupBucketsAndKinds(t *testing.T) {
 	w := newWorld(t)
 	w.SetBlockSeconds(40_000)
@@ -134,14 +158,16 @@ func TestRollupBucketsAndKinds(t *testing.T) {
 	}
 	spec := `contracts: [{name: c, addresses: [%q], abi: {signatures: ["Set(string key, uint8[] items, bool on)"]}}]
 		rollups:
-		- {name: total, values: [{name: "n", aggregate: Count}], from: [{contract: c, event: Set}]}`
+		- {name: total, values: [{name: "n", aggregate: Count}, {name: key, aggregate: Last}, {name: "on", aggregate: Last}], from: [{contract: c, event: Set}]}
+		- {name: latest, keys: [key], values: [{name: block_number, aggregate: Last}], from: [{contract: c, event: Set}]}`
 	buckets := []string{"Hour", "Day", "Week", "Month"}
 	for i, bucket := range buckets {
 		spec += fmt.Sprintf(`
 			- {name: by%d, bucket: %s, keys: [key, "on"], values: [{name: items, aggregate: Last}], from: [{contract: c, event: Set}]}`, i, bucket)
 	}
 	w.sync(spec, usdc)
-	w.expect(`TABLE total`, "100")
+	w.expect(`TABLE total`, "100|key0|f")
+	w.expect(`TABLE latest ORDER BY 1`, "key0|100", "key1|98", "key2|99")
 	for i, bucket := range buckets {
 		want := w.Rows(`SELECT DISTINCT ON (1, 2, 3) date_trunc($1, block_time), key, "on", items FROM c_set ORDER BY 1, 2, 3, block_number DESC`, bucket)
 		require.NotEmpty(t, want)

@@ -99,6 +99,28 @@ func TestAWatchlistOfFiftyThousand(t *testing.T) {
 	}
 }
 
+func TestAWatchlistThatIsEditedOftenIsNotKeptForEachEdit(t *testing.T) {
+	w := newWorld(t)
+	w.circle(usdc, child(0), child(1), child(102))
+	list := func(first int) {
+		var listed []string
+		for i := range 100 {
+			listed = append(listed, hex(child(first+i)))
+		}
+		w.bury()
+		w.sync(`contracts: [{name: token, allAddresses: true, abi: {standard: erc20}, events: [Transfer],
+			where: [{arguments: [from, to], inFrom: [{configMapKeyRef: {name: list, key: value}}]}]}]%s`, configMap("list", strings.Join(listed, " ")))
+	}
+	for first := range 5 {
+		list(first)
+	}
+	w.expectTransfers("token_transfer", involves(child(102)))
+	w.expect(`SELECT count(*) <= 3 FROM _streams WHERE length(definition) > 5000`, "t")
+	list(0)
+	w.expectTransfers("token_transfer", involves(child(0), child(1)))
+	w.expectFetched(nothing)
+}
+
 func TestAnEmptyWatchlistMatchesNothingUntilItIsFilled(t *testing.T) {
 	w := newWorld(t)
 	w.circle(usdc, alice, bob, carol)

@@ -6,7 +6,7 @@ TOOLS := $(CURDIR)/.tools/bin
 TAGS := e2e,bench
 export PATH := $(TOOLS):$(PATH)
 
-.PHONY: help build demo test lint generate check-generated image e2e bench
+.PHONY: help build demo test lint generate check-generated image e2e-tools e2e bench
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  %-16s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -20,7 +20,7 @@ demo: build ## Index a local devnet into a local PostgreSQL, until Ctrl-C
 	@exec bin/demo
 
 test: ## Run the tests with -race, on PostgreSQL, go-ethereum and envtest
-	@hack/tools.sh postgres envtest helm
+	@hack/tools.sh postgres envtest helm promtool
 	KUBEBUILDER_ASSETS='$(TOOLS)' go test -race -count 1 ./...
 
 lint: ## Run golangci-lint and go vet, on the tests too
@@ -28,11 +28,12 @@ lint: ## Run golangci-lint and go vet, on the tests too
 	'$(TOOLS)/golangci-lint' run --allow-parallel-runners --build-tags $(TAGS) ./...
 	go vet -tags $(TAGS) ./...
 
-generate: ## Write the deep copies, the CRD, the RBAC role and what go generate makes
-	@hack/tools.sh controller-gen
+generate: ## Write the deep copies, the CRD, the RBAC role, config/install.yaml and what go generate makes
+	@hack/tools.sh controller-gen helm
 	'$(TOOLS)/controller-gen' object crd paths=./api/... output:crd:dir=config/crd/bases
 	'$(TOOLS)/controller-gen' rbac:roleName=manager-role paths=./controllers/... output:rbac:dir=config/rbac
 	go generate ./...
+	hack/install-yaml.sh >config/install.yaml
 
 check-generated: ## Fail if make generate changes a file
 	@checksums() { git ls-files -z --cached --others --exclude-standard | xargs -0 cksum | sort -k 3; }; \
@@ -43,8 +44,10 @@ check-generated: ## Fail if make generate changes a file
 image: ## Write the container image to dist/image.tar, without Docker
 	go run ./hack/image
 
-e2e: ## Run the end-to-end test on the cluster that KUBECONFIG names
-	@hack/tools.sh postgres envtest helm
+e2e-tools: ## Install what the end-to-end tests run
+	@hack/tools.sh postgres envtest helm pgbouncer prometheus otelcol
+
+e2e: e2e-tools ## Run the end-to-end tests on the cluster that KUBECONFIG names
 	go test -tags e2e -count 1 -timeout 20m -v ./test/e2e
 
 bench: ## Run the benchmarks

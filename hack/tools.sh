@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Installs development tools into the user's cache, where every clone finds them, and links them into .tools/bin.
 #
-#   hack/tools.sh TOOL...    TOOL is golangci-lint, controller-gen, envtest, helm or postgres
+#   hack/tools.sh TOOL...    TOOL is one of the cases at the end of this file
 #
 # Prebuilt programs come from conda-forge where micromamba is installed; elsewhere Go fetches or builds them.
 set -euo pipefail
@@ -12,6 +12,8 @@ SETUP_ENVTEST=0.25.3
 KUBERNETES=1.34.3
 ETCD=3.4.16
 HELM=4.2.0
+PROMETHEUS=2.34
+PROMETHEUS_MODULE=0.316.0
 
 ROOT=$(cd "$(dirname "$0")/.." && pwd)
 BIN=$ROOT/.tools/bin
@@ -25,6 +27,16 @@ has() { command -v "$1" >/dev/null; }
 # Each installer fills $prefix/bin.
 from_conda() { micromamba create --quiet --yes --prefix "$prefix" --override-channels --channel conda-forge "$@" >/dev/null; }
 from_go() { GOBIN=$prefix/bin go install "$1"; }
+
+# from_deb PROGRAM PATTERN: unpacks the packages whose names match, since installing them would start a service.
+from_deb() (
+  mkdir -p "$prefix/bin" && cd "$prefix"
+  as_root apt-get -qq update
+  apt-cache search --names-only "$2" | cut -d ' ' -f 1 | xargs apt-get -qq -o APT::Sandbox::User="$(id -un)" download
+  for package in *.deb; do dpkg-deb --extract "$package" unpacked; done
+  mv "unpacked/usr/bin/$1" bin
+  rm -r unpacked ./*.deb
+)
 
 install_controller_gen() { from_go "sigs.k8s.io/controller-tools/cmd/controller-gen@v$CONTROLLER_GEN"; }
 
@@ -55,6 +67,34 @@ install_envtest() {
   fi
 }
 
+# go install refuses Prometheus's module, so it is built as a dependency of an empty one.
+from_prometheus_source() (
+  mkdir -p "$prefix" && cd "$prefix"
+  go mod init build
+  go get -tool "github.com/prometheus/prometheus/cmd/$1@v$PROMETHEUS_MODULE"
+  go build -tags remove_all_sd,enable_kubernetes_sd -o bin/ tool
+)
+
+# Debian's Prometheus cannot discover pods.
+install_prometheus() {
+  if has micromamba; then
+    from_conda "prometheus=$PROMETHEUS"
+  else
+    from_prometheus_source prometheus
+  fi
+}
+
+# conda-forge's has no promtool. Debian 12 keeps it in the server's package, and later releases in its own.
+install_promtool() {
+  if has apt-get; then
+    from_deb promtool '^(promtool|prometheus)$'
+  else
+    from_prometheus_source promtool
+  fi
+}
+
+install_otelcol() { nice go build -C "$ROOT/hack/otelcol" -o "$prefix/bin/otelcol"; }
+
 install_conda_postgres() { from_conda 'postgresql>=15'; }
 
 # provide NAME INSTALLER PROGRAM...: runs INSTALLER unless the cache holds NAME, then links the programs.
@@ -80,17 +120,28 @@ provide_postgres() {
   elif ((EUID != 0)) && has brew; then
     brew install postgresql@18
   elif has apt-get; then
-    say "installing postgresql with apt-get"
-    as_root apt-get -qq update
-    as_root env DEBIAN_FRONTEND=noninteractive apt-get -qq install --yes --no-install-recommends postgresql
+    apt_install postgresql
   fi
   go run -C "$ROOT" ./hack/findpg >/dev/null
+}
+
+provide_pgbouncer() {
+  local PATH=$PATH:/usr/sbin
+  has pgbouncer || ! has apt-get || apt_install pgbouncer
+  has pgbouncer || die "install PgBouncer, and put it on PATH"
+  [[ -x $BIN/pgbouncer ]] || ln -sf "$(command -v pgbouncer)" "$BIN/pgbouncer"
+}
+
+apt_install() {
+  say "installing $1 with apt-get"
+  as_root apt-get -qq update
+  as_root env DEBIAN_FRONTEND=noninteractive apt-get -qq install --yes --no-install-recommends "$1"
 }
 
 has_postgres() { go run -C "$ROOT" ./hack/findpg &>/dev/null; }
 as_root() { if ((EUID == 0)); then "$@"; else sudo "$@"; fi; }
 
-(($#)) || die "name a tool: golangci-lint, controller-gen, envtest, helm or postgres"
+(($#)) || die "name a tool: golangci-lint, controller-gen, envtest, helm, postgres, pgbouncer, prometheus, promtool or otelcol"
 mkdir -p "$BIN" "$CACHE"
 for tool; do
   case $tool in
@@ -99,6 +150,10 @@ for tool; do
     envtest) provide "envtest-$KUBERNETES-$ETCD" install_envtest kube-apiserver etcd kubectl ;;
     helm) provide "helm-$HELM" install_helm helm ;;
     postgres) provide_postgres ;;
+    pgbouncer) provide_pgbouncer ;;
+    prometheus) provide "prometheus-$PROMETHEUS" install_prometheus prometheus ;;
+    promtool) provide promtool install_promtool promtool ;;
+    otelcol) provide "otelcol-$(cat "$ROOT"/hack/otelcol/* | cksum | cut -d ' ' -f 1)" install_otelcol otelcol ;;
     *) die "unknown tool: $tool" ;;
   esac
 done

@@ -4,4 +4,4 @@ description: An operator that keeps a complete, reorg-safe copy of an EVM chain'
 type: application
 version: 0.1.0
 appVersion: dev
-kubeVersion: ">=1.29.0-0"
+kubeVersion: ">=1.30.0-0"

@@ -1,5 +1,10 @@
+{{/* It leaves room for "-operator" in a Service's 63 characters. */}}
+{{- define "chainindexer.fullname" -}}
+{{- ternary .Release.Name (print .Release.Name "-" .Chart.Name) (contains .Chart.Name .Release.Name) | trunc 54 | trimSuffix "-" }}
+{{- end }}
+
 {{- define "chainindexer.name" -}}
-{{- if contains .Chart.Name .Release.Name }}{{ .Release.Name }}{{ else }}{{ .Release.Name }}-{{ .Chart.Name }}{{ end }}-operator
+{{ include "chainindexer.fullname" . }}-operator
 {{- end }}
 
 {{- define "chainindexer.selector" -}}
@@ -12,4 +17,9 @@ app.kubernetes.io/instance: {{ .Release.Name | quote }}
 {{ include "chainindexer.selector" . }}
 app.kubernetes.io/managed-by: {{ .Release.Service }}
 helm.sh/chart: {{ printf "%s-%s" .Chart.Name .Chart.Version | replace "+" "_" }}
+{{- end }}
+
+{{/* Takes the root and further labels, and gives those with the chart's own. */}}
+{{- define "chainindexer.labelsWith" -}}
+{{ merge (include "chainindexer.labels" (first .) | fromYaml) (last . | default dict) | toYaml }}
 {{- end }}

@@ -11,7 +11,10 @@ spec:
     matchLabels: {{- include "chainindexer.selector" . | nindent 6 }}
   template:
     metadata:
-      labels: {{- include "chainindexer.selector" . | nindent 8 }}
+      labels: {{- merge (include "chainindexer.selector" . | fromYaml) (.Values.podLabels | default dict) | toYaml | nindent 8 }}
+      {{- with .Values.podAnnotations }}
+      annotations: {{- toYaml . | nindent 8 }}
+      {{- end }}
     spec:
       serviceAccountName: {{ include "chainindexer.name" . }}
       securityContext:
@@ -24,6 +27,11 @@ spec:
           args:
             - operator
             - --leader-elect
+            {{- range .Values.watchNamespaces }}
+            - --namespace={{ . }}
+            {{- end }}
+            - --log-level={{ .Values.log.level }}
+            - --log-format={{ .Values.log.format }}
             - --listen=:8081
             - --metrics-listen=:9090
             - {{ print "--image=" $image | quote }}
@@ -48,7 +56,17 @@ spec:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
             capabilities: {drop: [ALL]}
-      {{- range $field := list "imagePullSecrets" "nodeSelector" "tolerations" "affinity" }}
+      {{- if not .Values.affinity }}
+      affinity:
+        podAntiAffinity:
+          preferredDuringSchedulingIgnoredDuringExecution:
+            - weight: 100
+              podAffinityTerm:
+                topologyKey: kubernetes.io/hostname
+                labelSelector:
+                  matchLabels: {{- include "chainindexer.selector" . | nindent 20 }}
+      {{- end }}
+      {{- range $field := list "imagePullSecrets" "priorityClassName" "nodeSelector" "tolerations" "affinity" }}
       {{- with get $.Values $field }}
       {{ $field }}: {{- toYaml . | nindent 8 }}
       {{- end }}

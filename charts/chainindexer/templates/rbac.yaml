@@ -1,3 +1,27 @@
+{{- /* Takes root, name, file and namespace, and grants the file's rules there, or everywhere if it is empty. */}}
+{{- define "chainindexer.grant" }}
+{{- $kind := ternary "ClusterRole" "Role" (empty .namespace) }}
+{{- $metadata := dict "name" .name "labels" (include "chainindexer.labels" .root | fromYaml) }}
+{{- with .namespace }}{{ $_ := set $metadata "namespace" . }}{{ end }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: {{ $kind }}
+metadata: {{- toYaml $metadata | nindent 2 }}
+rules: {{- (.root.Files.Get .file | fromYaml).rules | toYaml | nindent 2 }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: {{ $kind }}Binding
+metadata: {{- toYaml $metadata | nindent 2 }}
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: {{ $kind }}
+  name: {{ .name }}
+subjects:
+  - kind: ServiceAccount
+    name: {{ include "chainindexer.name" .root }}
+    namespace: {{ .root.Release.Namespace | quote }}
+{{- end }}
+
 {{- $name := include "chainindexer.name" . }}
 apiVersion: v1
 kind: ServiceAccount
@@ -5,33 +29,7 @@ metadata:
   name: {{ $name }}
   namespace: {{ .Release.Namespace | quote }}
   labels: {{- include "chainindexer.labels" . | nindent 4 }}
-{{- range $file := list "files/role.yaml" "files/leader_election_role.yaml" }}
-{{- $role := $.Files.Get $file | fromYaml }}
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: {{ $role.kind }}
-metadata:
-  name: {{ $name }}
-  {{- if eq $role.kind "Role" }}
-  namespace: {{ $.Release.Namespace | quote }}
-  {{- end }}
-  labels: {{- include "chainindexer.labels" $ | nindent 4 }}
-rules: {{- toYaml $role.rules | nindent 2 }}
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: {{ $role.kind }}Binding
-metadata:
-  name: {{ $name }}
-  {{- if eq $role.kind "Role" }}
-  namespace: {{ $.Release.Namespace | quote }}
-  {{- end }}
-  labels: {{- include "chainindexer.labels" $ | nindent 4 }}
-roleRef:
-  apiGroup: rbac.authorization.k8s.io
-  kind: {{ $role.kind }}
-  name: {{ $name }}
-subjects:
-  - kind: ServiceAccount
-    name: {{ $name }}
-    namespace: {{ $.Release.Namespace | quote }}
+{{- include "chainindexer.grant" (dict "root" . "name" (print $name "-lease") "file" "files/leader_election_role.yaml" "namespace" .Release.Namespace) }}
+{{- range .Values.watchNamespaces | default (list "") }}
+{{- include "chainindexer.grant" (dict "root" $ "name" $name "file" "files/role.yaml" "namespace" .) }}
 {{- end }}

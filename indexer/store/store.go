@@ -21,7 +21,7 @@ import (
 )
 
 const (
-	connections    = 10
+	connections    = 12
 	connectTimeout = 5 * time.Second
 )
 

@@ -48,8 +48,6 @@ type probe struct {
 	capped bool
 	// overtaken counts the waves in which the head turned out to have reached what was asked for.
 	overtaken int
-	// byReceipts is set where eth_getLogs takes no block hash.
-	byReceipts bool
 	// obstacle is why the last inconclusive round proved nothing.
 	obstacle error
 }
@@ -73,6 +71,9 @@ func (p *probe) verdict(ctx context.Context) (reason, message string) {
 		return WrongChain, fmt.Sprintf("The endpoint serves chain %d, not chain %d. Correct its URL or chainId.", p.ChainID, want)
 	}
 	p.runRounds(ctx)
+	if p.Answered > 0 && p.options.ByBlock && !p.ReceiptsOnly {
+		p.tryReceipts(ctx)
+	}
 	switch {
 	case p.Answered > 0 && p.options.ByBlock:
 		return FailOpen, "Asked about a made-up block hash, the endpoint answered as if the block were empty instead of " +
@@ -83,10 +84,20 @@ func (p *probe) verdict(ctx context.Context) (reason, message string) {
 			"never asks it for a range. For a local node that mines on demand, set `headDepth: 0` too."
 	case p.Refused < p.options.Rounds:
 		return Inconclusive, inconclusive(cmp.Or(ctx.Err(), p.obstacle))
+	case p.ReceiptsOnly:
+		return FailClosed, "The endpoint refuses requests for the receipts of a block that it does not have."
 	case p.options.ByBlock:
 		return FailClosed, "The endpoint refuses requests for a block that it does not have."
 	}
 	return FailClosed, "The endpoint refuses requests for logs past its head."
+}
+
+// tryReceipts probes again with receipts alone, which prove a block whatever eth_getLogs makes of an unknown hash.
+func (p *probe) tryReceipts(ctx context.Context) {
+	again := &probe{Result: Result{ChainID: p.ChainID, Head: p.Head, ReceiptsOnly: true}, client: p.client, options: p.options, lowest: p.lowest}
+	if again.runRounds(ctx); again.Answered == 0 && rpc.KindOf(again.obstacle) != rpc.Unsupported {
+		*p = *again
+	}
 }
 
 // identify reads the chain id and the head.

@@ -157,7 +157,7 @@ func TestOtherVerdicts(t *testing.T) {
 		"by block, flaky and lagging": {func(f *faults) { f.Flaky, f.Lag, f.LagShare = 0.1, 20, 0.3 }, true, probe.FailClosed, "refuses"},
 		"by block, receipts only":     {func(f *faults) { f.Hook = onLogs(refuse("limit exceeded")) }, true, probe.FailClosed, "refuses"},
 		"by block, any hash is empty": {
-			func(f *faults) { f.Hook = onLogs(always(&fakechain.Answer{Result: "[]"})) }, true, probe.FailOpen, "made-up block hash",
+			func(f *faults) { f.Hook, f.NoReceipts = onLogs(always(&fakechain.Answer{Result: "[]"})), true }, true, probe.FailOpen, "made-up block hash",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

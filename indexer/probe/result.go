@@ -28,6 +28,8 @@ type Result struct {
 	ChainID uint64
 	Head    uint64 // the highest seen
 	Time    time.Time
+	// ReceiptsOnly says that only its receipts were tested: its eth_getLogs takes no block hash, or takes any.
+	ReceiptsOnly bool
 
 	// Rounds is the sum of Refused, Answered and Inconclusive. A round that proves nothing is run again.
 	Rounds, Refused, Answered, Inconclusive int

@@ -95,7 +95,7 @@ func rangeQuery(from, further uint64) *rpc.Call {
 }
 
 func (p *probe) blockRound(known chain.Hash) *round {
-	return &round{control: blockQuery(known, p.byReceipts), question: blockQuery(madeUp(), p.byReceipts), to: chain.Forever}
+	return &round{control: blockQuery(known, p.ReceiptsOnly), question: blockQuery(madeUp(), p.ReceiptsOnly), to: chain.Forever}
 }
 
 func blockQuery(block chain.Hash, byReceipts bool) *rpc.Call {

@@ -25,7 +25,7 @@ func (p *probe) wave(ctx context.Context, size int) {
 		}
 		newRound = func() *round { return p.blockRound(known.Hash) }
 		adapt = func(ctx context.Context, _ *rpc.Error) {
-			p.byReceipts = p.byReceipts || p.client.Do(ctx, blockQuery(known.Hash, true)) == nil
+			p.ReceiptsOnly = p.ReceiptsOnly || p.client.Do(ctx, blockQuery(known.Hash, true)) == nil
 		}
 	}
 

@@ -1,6 +1,9 @@
 package indexer
 
 import (
+	"cmp"
+	"time"
+
 	"github.com/prometheus/client_golang/prometheus"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
@@ -34,10 +37,26 @@ func (c statusCollector) Collect(out chan<- prometheus.Metric) {
 	for _, condition := range status.Conditions {
 		gauge("condition", "1 if the condition holds.", truth[condition.Status == metav1.ConditionTrue], prometheus.Labels{"type": condition.Type})
 	}
-	for name, budget := range c.engine.current().budgets() {
+	setup := c.engine.current()
+	leading, measured := c.engine.role()
+	gauge("leader", "1 while this process is the schema's writer.", truth[leading], nil)
+	gauge("head_depth_blocks", "Blocks kept back from the tip.", int64(setup.config.HeadDepth), nil)
+	out <- prometheus.MustNewConstMetric(prometheus.NewDesc("chainindexer_block_time_seconds", "The time between blocks, or 0 while unknown.", nil, nil),
+		prometheus.GaugeValue, cmp.Or(measured, setup.config.Preset.BlockTime).Seconds())
+	for name, budget := range setup.config.Budgets(setup.pool) {
 		_, calls := budget.Spent()
 		labels := prometheus.Labels{"endpoint": name}
 		gauge("budget_spent_calls", "Calls made today, in UTC.", calls, labels)
 		gauge("budget_limit_calls", "Calls allowed in a day, or 0 for any number.", budget.Limit(), labels)
 	}
+}
+
+// role reports whether the engine is writing and, if so, the block time that it has measured.
+func (e *Engine) role() (leading bool, blockTime time.Duration) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.session == nil || e.session.ingester == nil {
+		return e.session != nil && e.session.applied, 0
+	}
+	return true, e.session.ingester.Report().BlockTime
 }

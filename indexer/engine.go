@@ -56,6 +56,7 @@ type Engine struct {
 	session    *session // nil while the database is not open
 	dbProblem  string
 	rejected   string // why the newest spec is not in force
+	blocked    string // why the database does not take the one that is
 	conditions []metav1.Condition
 }
 
@@ -65,6 +66,8 @@ type setup struct {
 	plan   *plan.Plan
 	pool   *fetch.Pool
 	config ingest.Config
+	// requests are those of the annotations.
+	requests []v1alpha1.Request
 }
 
 // New checks a resource whose references have been resolved. It makes no connection.
@@ -90,11 +93,18 @@ func (e *Engine) prepare(ci *v1alpha1.ChainIndexer, current *setup) (*setup, err
 	if err != nil {
 		return nil, err
 	}
+	requests, err := ci.Requests()
+	if err != nil {
+		return nil, err
+	}
 	preset := chain.PresetFor(uint64(spec.ChainID))
-	s := &setup{ci: ci, plan: p, config: ingest.Config{
+	s := &setup{ci: ci, plan: p, requests: requests, config: ingest.Config{
 		Preset: preset, HeadDepth: preset.HeadDepth, Full: spec.Verification.Mode == v1alpha1.VerifyFull,
-		Once: e.Once, Metrics: e.metrics, Log: e.Log,
+		Concurrency: int(spec.Backfill.Concurrency), Once: e.Once, Metrics: e.metrics, Log: e.Log,
 	}}
+	if spec.Backfill.Workers > 0 {
+		s.config.Setup = setupDigest(spec)
+	}
 	if spec.HeadDepth != nil {
 		s.config.HeadDepth = uint64(*spec.HeadDepth)
 	}
@@ -114,10 +124,11 @@ func (e *Engine) prepare(ci *v1alpha1.ChainIndexer, current *setup) (*setup, err
 	}
 	if current != nil && current.ci.Spec.ChainID == spec.ChainID && reflect.DeepEqual(current.ci.Spec.Endpoints, spec.Endpoints) {
 		s.pool = current.pool // with its verdicts and all that it has learnt
-		return s, nil
+	} else if s.pool, err = fetch.New(preset, spec.Endpoints, e.metrics, e.Log); err != nil {
+		return nil, err
 	}
-	s.pool, err = fetch.New(preset, spec.Endpoints, e.metrics, e.Log)
-	return s, err
+	s.config.ReserveForHead(s.pool, preset.BlockTime)
+	return s, nil
 }
 
 // Update puts an edited resource in force, at the cost of only its difference. If it cannot be, the present one stays.
@@ -187,11 +198,10 @@ func (e *Engine) Run(ctx context.Context) error {
 			return errors.New(store.Describe(err))
 		}
 		e.mu.Lock()
-		e.dbProblem = store.Describe(err)
-		e.mu.Unlock()
-		if bySpec {
-			e.Reject(err)
+		if e.dbProblem = store.Describe(err); bySpec {
+			e.blocked = err.Error()
 		}
+		e.mu.Unlock()
 		e.Log.Warn("will open the database again", "error", store.Describe(err))
 		select {
 		case <-ctx.Done():

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -15,14 +16,16 @@ import (
 	"github.com/chainindexer/chainindexer/indexer/store"
 )
 
-// serveQuietRequests carries out the requests that need nothing else to be writing, which is all but verify.
+// needsQuiet reports whether a request must wait until nothing else is writing.
+func needsQuiet(r store.Request) bool { return r.Kind != store.Verify && r.Kind != store.Reprobe }
+
 func (s *session) serveQuietRequests(ctx context.Context) error {
 	requests, err := s.store.Pending(ctx)
 	if err != nil {
 		return err
 	}
 	for _, r := range requests {
-		if r.Kind == store.Verify {
+		if !needsQuiet(r) {
 			continue
 		}
 		outcome, err := s.serve(ctx, r)
@@ -71,12 +74,6 @@ func (s *session) serve(ctx context.Context, r store.Request) (string, error) {
 		return fmt.Sprintf("contract %s is being decoded anew from its raw logs; its views change over when that is done", r.Name), nil
 	case store.Drop:
 		return fmt.Sprintf("dropped contract %s", r.Name), s.store.Drop(ctx, r.Name)
-	case store.Reprobe:
-		if !slices.Contains(s.setup.config.Endpoints, r.Name) {
-			return "", refusal("the spec has no endpoint %s", r.Name)
-		}
-		s.setup.pool.Reprobe(r.Name)
-		return fmt.Sprintf("endpoint %s is being probed; if it was missing logs, its ranges count again after a clean audit", r.Name), s.store.Pardon(ctx, r.Name)
 	}
 	return "", refusal("this version does not know the request %s", r.Kind)
 }
@@ -90,7 +87,7 @@ func (s *session) rewind(ctx context.Context, to uint64) (string, error) {
 		return "", err
 	}
 	// The blocks that stay must be canonical, or the rows of a dead branch would be kept as final.
-	kept, found, err := s.store.BlockAtOrBelow(ctx, to)
+	kept, _, err := s.store.BlockAtOrBelow(ctx, to)
 	if err != nil {
 		return "", err
 	}
@@ -98,17 +95,17 @@ func (s *session) rewind(ctx context.Context, to uint64) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if found && headers[0].Hash != kept.Hash {
+	if kept.Number > 0 && headers[0].Hash != kept.Hash { // block 0 has no logs, so any genesis will do
 		return "", refusal("the stored block %d is not on the endpoints' chain: rewind to a block below it", kept.Number)
 	}
 	// Between that block and `to`, the old branch had no logs for us but a new one may have.
-	if l.Violation != "" && found {
+	if l.Violation != "" {
 		headers[1] = headers[0]
 	}
 	return fmt.Sprintf("rewound to block %d; the blocks above it are being read again", headers[1].Number), s.store.Rollback(ctx, headers[1])
 }
 
-// watchRequests carries out verify requests, one at a time, and ends the session for any other.
+// watchRequests carries out requests alongside the indexing, and ends the session for one that needs quiet.
 func (s *session) watchRequests(ctx context.Context, in *ingest.Ingester) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error {
@@ -124,12 +121,15 @@ func (s *session) watchRequests(ctx context.Context, in *ingest.Ingester) error 
 				return err
 			}
 			for _, r := range requests {
-				if r.Kind != store.Verify {
+				if needsQuiet(r) {
 					return errRestart
 				}
 				if r.ID > taken {
 					taken = r.ID
-					group.Go(func() error { return s.verify(ctx, in, r) })
+					group.Go(func() error {
+						outcome, err := s.check(ctx, in, r)
+						return s.answer(ctx, r, outcome, err)
+					})
 				}
 			}
 		}
@@ -137,14 +137,47 @@ func (s *session) watchRequests(ctx context.Context, in *ingest.Ingester) error 
 	return group.Wait()
 }
 
-func (s *session) verify(ctx context.Context, in *ingest.Ingester, r store.Request) error {
+func (s *session) check(ctx context.Context, in *ingest.Ingester, r store.Request) (string, error) {
 	if violation := s.store.Ledger().Violation; violation != "" {
-		return s.answer(ctx, r, "", refusal("%s", violation))
+		return "", refusal("%s", violation)
+	}
+	if r.Kind == store.Reprobe {
+		return s.reprobe(ctx, in, r.Name)
 	}
 	blocks := chain.Onward(r.From)
 	if r.To != nil {
 		blocks.To = *r.To
 	}
-	outcome, err := in.Verify(ctx, blocks)
-	return s.answer(ctx, r, outcome, err)
+	return in.Verify(ctx, blocks)
+}
+
+// reprobe has an endpoint probed, or without a name all of them.
+func (s *session) reprobe(ctx context.Context, in *ingest.Ingester, name string) (string, error) {
+	endpoints := s.setup.config.Endpoints
+	if name != "" {
+		if !slices.Contains(endpoints, name) {
+			return "", refusal("the spec has no endpoint %s", name)
+		}
+		endpoints = []string{name}
+	}
+	var outcomes []string
+	failed := false
+	for _, endpoint := range endpoints {
+		s.setup.pool.Reprobe(endpoint)
+		outcome := "is being probed; the status will show the verdict"
+		if s.store.Ledger().Audit(endpoint).MissingLogs != "" {
+			wrong, err := in.Pardon(ctx, endpoint)
+			if err != nil {
+				return "", err
+			}
+			if outcome = "was right in a new sample, and serves ranges again"; wrong != "" {
+				outcome, failed = "stays MissingLogs: "+wrong, true
+			}
+		}
+		outcomes = append(outcomes, "endpoint "+endpoint+" "+outcome)
+	}
+	if failed {
+		return "", refusal("%s", strings.Join(outcomes, ". "))
+	}
+	return strings.Join(outcomes, ". "), nil
 }

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"maps"
 	"slices"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -13,7 +13,6 @@ import (
 	"github.com/chainindexer/chainindexer/indexer/fetch"
 	"github.com/chainindexer/chainindexer/indexer/ingest"
 	"github.com/chainindexer/chainindexer/indexer/plan"
-	"github.com/chainindexer/chainindexer/indexer/rpc"
 	"github.com/chainindexer/chainindexer/indexer/store"
 )
 
@@ -31,9 +30,11 @@ type session struct {
 	update *setup
 
 	// These are under the engine's lock.
+	standby  bool
 	applied  bool
 	ingester *ingest.Ingester
 	pace     pace
+	overview store.Overview
 }
 
 // notes is what a writer leaves in the database for the next.
@@ -49,7 +50,7 @@ type spent struct {
 
 func (s *session) run(parent context.Context) (err error) {
 	ci := s.setup.ci
-	if s.store, err = store.Connect(parent, ci.Spec.Database.URL, ci.SchemaName()); err != nil {
+	if s.store, err = connect(parent, ci); err != nil {
 		return err
 	}
 	defer s.store.Close()
@@ -58,6 +59,11 @@ func (s *session) run(parent context.Context) (err error) {
 	}
 	s.publish(func() { s.session, s.dbProblem = s, "" })
 	defer s.publish(func() { s.session = nil })
+	var observer sync.WaitGroup
+	defer observer.Wait()
+	observing, stop := context.WithCancel(parent)
+	defer stop()
+	observer.Go(func() { s.observe(observing) })
 	if err := s.lead(parent); err != nil {
 		return err
 	}
@@ -94,6 +100,19 @@ func (s *session) publish(change func()) {
 	change()
 }
 
+// observe keeps at hand what the status takes from the database, so that asking for the status never waits on that.
+func (s *session) observe(ctx context.Context) {
+	for ctx.Err() == nil {
+		if overview, err := s.store.Overview(ctx, s.setup.requests); err == nil { // a fault shows in the lease as well
+			s.publish(func() { s.overview = overview })
+		}
+		select {
+		case <-ctx.Done():
+		case <-time.After(4 * pulse):
+		}
+	}
+}
+
 // lead waits for the lease, and takes over what the last writer had learnt and spent.
 func (s *session) lead(ctx context.Context) error {
 	var left notes
@@ -104,6 +123,7 @@ func (s *session) lead(ctx context.Context) error {
 			break
 		}
 		if !waiting {
+			s.publish(func() { s.standby = true })
 			s.Log.Info("another indexer is writing this schema; standing by")
 		}
 		select {
@@ -114,25 +134,17 @@ func (s *session) lead(ctx context.Context) error {
 		case <-time.After(pulse):
 		}
 	}
+	s.publish(func() { s.standby = false })
 	s.setup.pool.Learn(left.Traits)
-	for name, budget := range s.setup.budgets() {
+	for name, budget := range s.setup.config.Budgets(s.setup.pool) {
 		budget.Restore(left.Spent[name].Day, left.Spent[name].Calls)
 	}
 	return nil
 }
 
-// verificationBudget is the name of the budget that is no endpoint's.
-const verificationBudget = "(verification)"
-
-func (s *setup) budgets() map[string]*rpc.Budget {
-	budgets := maps.Clone(s.pool.Budgets())
-	budgets[verificationBudget] = s.config.Budget
-	return budgets
-}
-
 func (s *session) notes() notes {
 	n := notes{Traits: s.setup.pool.Learn(fetch.Traits{}), Spent: map[string]spent{}}
-	for name, budget := range s.setup.budgets() {
+	for name, budget := range s.setup.config.Budgets(s.setup.pool) {
 		day, calls := budget.Spent()
 		n.Spent[name] = spent{day, calls}
 	}
@@ -159,7 +171,10 @@ func (s *session) work(ctx context.Context) error {
 	if err := s.apply(ctx, nil); err != nil {
 		return err
 	}
-	s.publish(func() { s.applied = true })
+	s.publish(func() { s.applied, s.blocked = true, "" })
+	if err := s.store.SubmitOnce(ctx, s.setup.requests); err != nil {
+		return err
+	}
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return s.awaitHopeless(ctx, s.setup.pool) })
 	group.Go(func() error {

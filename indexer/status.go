@@ -1,6 +1,7 @@
 package indexer
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"math"
@@ -43,26 +44,37 @@ func (e *Engine) Status() v1alpha1.ChainIndexerStatus {
 		waiting = database
 	case e.session == nil:
 		database.Reason = "Connecting"
-	case e.session.store.Ledger() == nil:
-		waiting.Reason, waiting.Message = "Standby", "another indexer is writing this schema"
+	case e.session.standby:
+		waiting.Reason, waiting.Message = v1alpha1.ReasonStandby, "another indexer is writing this schema"
 	}
 	synced, backfilled := waiting, waiting
 	synced.Type, backfilled.Type = v1alpha1.ConditionSynced, v1alpha1.ConditionBackfilled
-	stalled := condition(v1alpha1.ConditionStalled, e.rejected != "", "InvalidSpec", e.rejected)
+	invalid := cmp.Or(e.rejected, e.blocked)
+	stalled := condition(v1alpha1.ConditionStalled, invalid != "", "InvalidSpec", invalid)
 
 	if s := e.session; s != nil && s.ingester != nil {
 		l, report := s.store.Ledger(), s.ingester.Report()
 		s.fillHeights(&status, l, report)
 		fillAudits(&status, l)
-		synced, backfilled = syncedCondition(report), s.backfilledCondition(l, report)
+		synced = syncedCondition(l, report)
+		backfilled = s.backfilledCondition(l, report, synced)
 		if problem := report.Problems[ingest.Upkeep]; problem.Reason == "InvalidSpec" {
 			stalled = condition(v1alpha1.ConditionStalled, true, problem.Reason, problem.Message)
 		}
 		if l.Violation != "" {
 			stalled = condition(v1alpha1.ConditionStalled, true, "FinalityViolated", l.Violation)
+			synced = condition(synced.Type, false, stalled.Reason, stalled.Message)
 		}
 	}
+	if e.session != nil {
+		e.session.fillOverview(&status)
+	}
 	endpoints := endpointsCondition(status.Endpoints)
+	for _, c := range []*metav1.Condition{&synced, &backfilled} {
+		if e.session != nil && !e.session.standby && endpoints.Status == metav1.ConditionFalse && c.Status == metav1.ConditionFalse {
+			c.Reason, c.Message = "NoEndpoint", endpoints.Message
+		}
+	}
 	ready := condition(v1alpha1.ConditionReady, true, "Indexing", "")
 	for _, c := range []metav1.Condition{endpoints, database, stalled} {
 		if holds := c.Status == metav1.ConditionTrue; holds == (c.Type == v1alpha1.ConditionStalled) {
@@ -99,19 +111,25 @@ func endpointsCondition(endpoints []v1alpha1.EndpointStatus) metav1.Condition {
 	return condition(v1alpha1.ConditionEndpointsReady, false, endpoints[0].Reason, strings.Join(reasons, "; "))
 }
 
-func syncedCondition(report ingest.Report) metav1.Condition {
+func syncedCondition(l *store.Ledger, report ingest.Report) metav1.Condition {
 	if time.Since(report.CaughtUp) < syncedWithin {
 		return condition(v1alpha1.ConditionSynced, true, "Following", "")
 	}
 	if problem, has := report.Problems[ingest.Follower]; has {
 		return condition(v1alpha1.ConditionSynced, false, problem.Reason, problem.Message)
 	}
+	if 0 < report.Tip && report.Tip < l.Top.Number {
+		return condition(v1alpha1.ConditionSynced, false, "NodeBehind", "the endpoints' head is below the newest stored block")
+	}
 	return condition(v1alpha1.ConditionSynced, false, "CatchingUp", "")
 }
 
-func (s *session) backfilledCondition(l *store.Ledger, report ingest.Report) metav1.Condition {
-	if s.ingester.Backfilled(l) && time.Since(report.CaughtUp) < syncedWithin {
+func (s *session) backfilledCondition(l *store.Ledger, report ingest.Report, synced metav1.Condition) metav1.Condition {
+	switch whole := s.ingester.Backfilled(l); {
+	case whole && synced.Status == metav1.ConditionTrue:
 		return condition(v1alpha1.ConditionBackfilled, true, "Complete", "")
+	case whole:
+		return condition(v1alpha1.ConditionBackfilled, false, synced.Reason, synced.Message)
 	}
 	reason, messages := "Loading", []string(nil)
 	var doubted chain.Ranges
@@ -159,9 +177,23 @@ func (s *session) fillHeights(status *v1alpha1.ChainIndexerStatus, l *store.Ledg
 		progress.EstimatedFinish = s.pace.finish(&progress)
 		status.Contracts = append(status.Contracts, progress)
 	}
+	s.fillConfirmed(status, int64(l.Head))
+}
+
+func (s *session) fillConfirmed(status *v1alpha1.ChainIndexerStatus, head int64) {
 	status.ConfirmedBlock = status.FinalizedBlock
 	if depth := s.setup.ci.Spec.Confirmations; depth != nil {
-		status.ConfirmedBlock = min(max(int64(l.Head)-int64(*depth), 0), status.IndexedBlock)
+		status.ConfirmedBlock = min(max(head-int64(*depth), 0), status.IndexedBlock)
+	}
+}
+
+// fillOverview adds what only the database knows, which for a standby is everything.
+func (s *session) fillOverview(status *v1alpha1.ChainIndexerStatus) {
+	o := s.overview
+	status.LastReorg, status.Requests = o.LastReorg, o.Requests
+	if s.ingester == nil {
+		status.HeadBlock, status.IndexedBlock, status.FinalizedBlock, status.Contracts = o.Head, o.Top, o.Finalized, o.Contracts
+		s.fillConfirmed(status, o.Head)
 	}
 }
 

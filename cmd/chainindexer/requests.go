@@ -34,7 +34,7 @@ func (r *requester) submit(ctx context.Context, request store.Request) error {
 		}
 		manifest.WithDatabaseURL(strings.TrimSpace(string(url)))(ci)
 	}
-	s, err := store.Connect(ctx, ci.Spec.Database.URL, ci.SchemaName())
+	s, err := store.Connect(ctx, ci.Spec.Database.URL, ci.SchemaName(), store.WithCA(ci.Spec.Database.CA))
 	if err != nil {
 		return err
 	}
@@ -105,7 +105,7 @@ func (c *dropCmd) Run(ctx context.Context) error {
 
 type reprobeCmd struct {
 	requester
-	Endpoint string `arg:"" help:"Its name in the spec."`
+	Endpoint string `arg:"" optional:"" help:"Its name in the spec. Default: all."`
 }
 
 func (c *reprobeCmd) Run(ctx context.Context) error {

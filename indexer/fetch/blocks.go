@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/ethereum/go-ethereum/core/types"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/chainindexer/chainindexer/indexer/chain"
@@ -19,6 +20,8 @@ const (
 	receiptsPerRequest = 1000
 	requestsAtOnce     = 4
 )
+
+var errMayBeUnknown = errors.New("it has no logs for the block, which it also says of blocks that it does not have")
 
 // Traits is what an unknown chain has shown of itself.
 type Traits struct {
@@ -119,7 +122,7 @@ func (p *Pool) readBlocks(ctx context.Context, filters []chain.Filter, blocks []
 		if b.fault != nil {
 			return &Failure{chain.Block(b.Number).String(), b.fault}
 		}
-		if kind := rpc.KindOf(err); ctx.Err() != nil || kind == rpc.Unreachable || kind == rpc.RateLimited || kind == rpc.BudgetSpent {
+		if unanswered(ctx, err) {
 			return err
 		}
 	}
@@ -205,7 +208,11 @@ func (p *Pool) readByHash(ctx context.Context, e *endpoint, blocks []*block) err
 		if calls[i].Err != nil {
 			continue
 		}
-		if err := p.addLogs(b, answers[i]); err != nil {
+		err := errMayBeUnknown
+		if len(answers[i]) > 0 || b.hasReceipts || !e.verdict().ReceiptsOnly {
+			err = p.addLogs(b, answers[i])
+		}
+		if err != nil {
 			firstErr = cmp.Or(firstErr, fmt.Errorf("endpoint %s, which serves no receipts for it or only part: %w", e.Name(), err))
 			continue
 		}
@@ -222,7 +229,9 @@ func (p *Pool) addLogs(b *block, logs []chain.Log) error {
 	if len(logs) > 0 && logs[0].BlockHash != b.Hash {
 		return fmt.Errorf("%w: the logs are of another block at that height", verify.ErrMalformed)
 	}
-	if !b.hasReceipts && !p.preset.UnusableBlooms && b.Bloom != (chain.Bloom{}) && !p.Learn(Traits{}).BadBlooms {
+	// The bloom of a block that can have no receipts need not stand for any log.
+	bloomTells := b.Bloom != (chain.Bloom{}) && b.ReceiptsRoot != types.EmptyReceiptsHash
+	if !b.hasReceipts && bloomTells && !p.preset.UnusableBlooms && !p.Learn(Traits{}).BadBlooms {
 		if err := verify.Bloom(p.preset, b.Header, logs); err != nil {
 			return err
 		}

@@ -31,7 +31,9 @@ type endpoint struct {
 	busy                                  atomic.Int32
 	maxList                               atomic.Int32
 	missingLogs, noReceipts, needsAddress atomic.Bool
+	hasTag                                atomic.Bool // it has served the finalized tag
 	widths                                widths
+	counts                                counts
 
 	mu        sync.Mutex
 	result    probe.Result
@@ -45,6 +47,10 @@ func newEndpoint(spec v1alpha1.Endpoint, m *metrics.Metrics) (*endpoint, error) 
 		byBlock: spec.ReadBy == v1alpha1.ReadByBlock, reprobe: make(chan struct{}, 1),
 	}
 	e.maxList.Store(defaultMaxList)
+	if spec.WSURL != "" { // so that the first change shows as one
+		m.SocketConnected.WithLabelValues(spec.Name).Set(0)
+		m.SocketDisconnects.WithLabelValues(spec.Name).Add(0)
+	}
 	var err error
 	e.Client, err = rpc.New(rpc.Config{
 		Name: spec.Name, URL: spec.URL, WSURL: spec.WSURL, Headers: spec.Headers,

@@ -59,30 +59,6 @@ func (p *Pool) seemsBehind(tip uint64) bool {
 	return tip < p.highest || time.Since(p.advanced) > 2*p.preset.BlockTime+frozenAfter
 }
 
-// Finalized returns the header under the finalized tag, or false if the chain has no such tag.
-func (p *Pool) Finalized(ctx context.Context) (final chain.Header, ok bool, err error) {
-	p.mu.Lock()
-	hasTag := p.hasTag
-	p.mu.Unlock()
-	err = p.try(ctx, "the finalized block", isReady, func(e *endpoint) error {
-		err := e.Do(ctx, rpc.HeaderByTag(rpc.Finalized, &final))
-		switch rpc.KindOf(err) {
-		case rpc.Unknown, rpc.NotFound, rpc.Unsupported, rpc.BeyondHead:
-			if !hasTag {
-				return nil
-			}
-		default:
-		}
-		return err
-	})
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	// A tag that stays at genesis says nothing.
-	ok = err == nil && final.Number > 0
-	p.hasTag = p.hasTag || ok
-	return final, ok, err
-}
-
 // Header returns the header at a height.
 func (p *Pool) Header(ctx context.Context, number uint64) (chain.Header, error) {
 	headers, err := p.Headers(ctx, number)
@@ -91,18 +67,42 @@ func (p *Pool) Header(ctx context.Context, number uint64) (chain.Header, error) 
 
 // Headers returns the headers at some heights.
 func (p *Pool) Headers(ctx context.Context, numbers ...uint64) ([]chain.Header, error) {
+	return p.headersUnder(ctx, nil, numbers...)
+}
+
+// headersUnder is Headers, from a node whose chain has top, unless that is nil.
+func (p *Pool) headersUnder(ctx context.Context, top *chain.Header, numbers ...uint64) ([]chain.Header, error) {
+	if len(numbers) == 0 {
+		return nil, nil
+	}
 	headers, calls := make([]chain.Header, len(numbers)), make([]*rpc.Call, len(numbers))
 	for i, number := range numbers {
 		calls[i] = rpc.HeaderByNumber(number, &headers[i])
 	}
-	if len(numbers) == 0 {
-		return nil, nil
+	what := "the header of " + chain.Range{From: numbers[0], To: numbers[len(numbers)-1]}.String()
+	if top == nil {
+		return headers, p.Do(ctx, what, calls...)
 	}
-	return headers, p.Do(ctx, "the header of "+chain.Range{From: numbers[0], To: numbers[len(numbers)-1]}.String(), calls...)
+	var seen chain.Header
+	calls = append(calls, rpc.HeaderByNumber(top.Number, &seen))
+	return headers, p.try(ctx, what, isReady, func(e *endpoint) error {
+		if err := e.Do(ctx, calls...); err != nil || seen.Hash == top.Hash {
+			return err
+		}
+		return ErrFork
+	})
 }
 
 // Branch returns the headers of a range as one chain, linked by parent hashes to the last. That one is tip if it can be.
+// Final blocks need no tip.
 func (p *Pool) Branch(ctx context.Context, r chain.Range, tip *chain.Header) ([]chain.Header, error) {
+	if tip == nil && p.witness(r.To) != nil {
+		last, err := p.FinalHeaders(ctx, r.To)
+		if err != nil {
+			return nil, err
+		}
+		tip = &last[0]
+	}
 	var numbers []uint64
 	for n := r.From; n <= r.To; n++ {
 		numbers = append(numbers, n)

@@ -38,7 +38,7 @@ type Pool struct {
 	traits   Traits
 	highest  uint64 // tip
 	advanced time.Time
-	hasTag   bool // an endpoint has served the finalized tag
+	final    chain.Header
 }
 
 // Failure is a read that no endpoint could serve. A later one may succeed.
@@ -89,6 +89,16 @@ func (p *Pool) SetMissingLogs(name string, missing bool) {
 
 // ServesRanges reports whether any endpoint may be asked for a range.
 func (p *Pool) ServesRanges() bool { return len(p.where(servesRanges)) > 0 }
+
+// TakesRanges reports whether the spec lets any endpoint be asked for a range.
+func (p *Pool) TakesRanges() bool {
+	return len(p.where(func(e *endpoint) bool { return !e.byBlock })) > 0
+}
+
+// HasStandIn reports whether any endpoint but this one may be asked for a range.
+func (p *Pool) HasStandIn(name string) bool {
+	return len(p.where(func(e *endpoint) bool { return servesRanges(e) && e.Name() != name })) > 0
+}
 
 // LacksLogs reports whether any endpoint has been caught missing logs.
 func (p *Pool) LacksLogs() bool {
@@ -159,6 +169,12 @@ func (p *Pool) try(ctx context.Context, what any, eligible func(*endpoint) bool,
 		return nil
 	}
 	return &Failure{fmt.Sprint(what), cmp.Or(ctx.Err(), last)}
+}
+
+// unanswered reports whether a read failed without any node having looked at it.
+func unanswered(ctx context.Context, err error) bool {
+	kind := rpc.KindOf(err)
+	return ctx.Err() != nil || kind == rpc.Unreachable || kind == rpc.RateLimited || kind == rpc.BudgetSpent
 }
 
 // Do has all the calls answered, each by any endpoint. A revert is an answer.

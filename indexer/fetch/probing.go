@@ -9,6 +9,7 @@ import (
 
 	"github.com/chainindexer/chainindexer/api/v1alpha1"
 	"github.com/chainindexer/chainindexer/indexer/probe"
+	"github.com/chainindexer/chainindexer/indexer/rpc"
 )
 
 const (
@@ -34,7 +35,11 @@ func (p *Pool) watch(ctx context.Context, e *endpoint) {
 	retry := &backoff.ExponentialBackOff{InitialInterval: 250 * time.Millisecond, Multiplier: 2, MaxInterval: quarantine}
 	options := probe.Options{ChainID: p.preset.ChainID, ByBlock: e.byBlock}
 	for {
-		result := probe.Run(ctx, e.Client, options)
+		probing := ctx
+		if !isReady(e) { // the head waits for this probe, so it may use what a budget keeps for the head
+			probing = rpc.WithPriority(ctx)
+		}
+		result := probe.Run(probing, e.Client, options)
 		if ctx.Err() != nil {
 			return
 		}
@@ -104,7 +109,7 @@ func (p *Pool) Verdicts() ([]v1alpha1.EndpointStatus, <-chan struct{}) {
 	p.mu.Unlock()
 	var all []v1alpha1.EndpointStatus
 	for _, e := range p.endpoints {
-		status := v1alpha1.EndpointStatus{Name: e.Name(), Reason: "Probing", Message: "the first probe is running"}
+		status := v1alpha1.EndpointStatus{Name: e.Name(), Reason: v1alpha1.ReasonProbing, Message: "the first probe is running"}
 		if result := e.verdict(); result.Reason != "" {
 			status = result.Status(e.Name())
 		}

@@ -1,6 +1,7 @@
 package fetch
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -59,6 +60,7 @@ func (p *Pool) Range(ctx context.Context, q Query) (answer Answer, err error) {
 
 func (p *Pool) narrow(ctx context.Context, e *endpoint, q Query) (Answer, error) {
 	q.Range = q.First(e.widths.allow(q.Len()))
+	q.Top = cmp.Or(q.Top, p.witness(q.To))
 	crowded := false
 	for divisor := uint64(2); ; {
 		filters, droppedAddresses := e.fit(q.Filters)
@@ -102,18 +104,11 @@ func (p *Pool) narrow(ctx context.Context, e *endpoint, q Query) (Answer, error)
 }
 
 func (p *Pool) oneBlock(ctx context.Context, q Query) (chain.Span, error) {
-	numbers := []uint64{q.From}
-	if q.Top != nil {
-		numbers = append(numbers, q.Top.Number)
-	}
-	headers, err := p.Headers(ctx, numbers...)
+	headers, err := p.headersUnder(ctx, q.Top, q.From)
 	if err != nil {
 		return chain.Span{}, err
 	}
-	if q.Top != nil && headers[1].Hash != q.Top.Hash {
-		return chain.Span{}, ErrFork
-	}
-	return p.Blocks(ctx, q.Filters, headers[:1])
+	return p.Blocks(ctx, q.Filters, headers)
 }
 
 // capError is an answer whose count looks like a hidden limit.
@@ -135,7 +130,8 @@ func readRange(ctx context.Context, e *endpoint, q Query, filters []chain.Filter
 	if q.Top != nil {
 		calls = append(calls, rpc.HeaderByNumber(q.Top.Number, &top))
 	}
-	err := e.Do(rpc.WithSizeLimit(ctx, maxAnswer), calls...)
+	ctx = rpc.WithSizeLimit(ctx, maxAnswer)
+	err := e.Do(ctx, calls...)
 	if q.Top != nil && calls[len(calls)-1].Err == nil && top.Hash != q.Top.Hash {
 		return chain.Span{}, ErrFork
 	}
@@ -149,7 +145,9 @@ func readRange(ctx context.Context, e *endpoint, q Query, filters []chain.Filter
 		if logs, err = verify.Answer(&filters[i], q.Range, logs); err != nil {
 			return span, fmt.Errorf("endpoint %s: %w", e.Name(), err)
 		}
-		if verify.LooksCapped(count) {
+		if cut, err := e.isCut(ctx, &filters[i], q.Range, logs, count); err != nil {
+			return span, err
+		} else if cut {
 			return span, capError{logs[len(logs)-1].BlockNumber}
 		}
 		if i == 0 {

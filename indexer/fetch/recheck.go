@@ -14,7 +14,8 @@ import (
 func (p *Pool) Recheck(ctx context.Context, name string, blocks []chain.Span) (wrong []chain.Span, right int, err error) {
 	const maxAddresses = 100
 	filters, answers, calls := make([]chain.Filter, len(blocks)), make([][]chain.Log, len(blocks)), make([]*rpc.Call, len(blocks))
-	limit := min(maxAddresses, int(p.where(named(name))[0].maxList.Load()))
+	e := p.where(named(name))[0]
+	limit := min(maxAddresses, int(e.maxList.Load()))
 	for i, block := range blocks {
 		for _, l := range block.Logs {
 			if f := &filters[i]; len(f.Addresses) < limit && !slices.Contains(f.Addresses, l.Address) {
@@ -25,13 +26,16 @@ func (p *Pool) Recheck(ctx context.Context, name string, blocks []chain.Span) (w
 		calls[i] = rpc.Logs(filters[i], block.Range, &answers[i])
 	}
 	if err := p.do(ctx, "the audit's sample", named(name), calls); err != nil {
-		// An endpoint that refuses a block fails closed there, but one that cannot be reached has shown nothing.
-		if kind := rpc.KindOf(err); ctx.Err() != nil || kind == rpc.Unreachable || kind == rpc.RateLimited || kind == rpc.BudgetSpent {
+		// An endpoint that refuses a block fails closed there, but one that serves nothing has shown nothing.
+		if !unanswered(ctx, err) {
+			err = p.do(ctx, "the audit's sample", named(name), []*rpc.Call{rpc.HeaderByTag(rpc.Latest, new(chain.Header))})
+		}
+		if err != nil {
 			return nil, 0, err
 		}
 	}
 	for i, block := range blocks {
-		if calls[i].Err != nil || verify.LooksCapped(len(answers[i])) {
+		if calls[i].Err != nil || e.mayBeCut(len(answers[i])) {
 			continue
 		}
 		got, err := verify.Answer(&filters[i], block.Range, answers[i])

@@ -2,6 +2,7 @@ package ingest
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"math/rand/v2"
@@ -19,10 +20,14 @@ import (
 const (
 	// SampleSize blocks with logs catch a loss in 1% of blocks with 95% confidence.
 	SampleSize = 300
+	// leastSample is for history that is added to a long span. It catches a loss in 10% of those blocks.
+	leastSample = 30
 	// TrickleEvery is the time between single blocks once the sample is done.
 	TrickleEvery = 5 * time.Minute
 	// recentBlocks are always in the span, so that an endpoint is tested even where we want no history.
 	recentBlocks = 64
+
+	evidence = "its eth_getLogs answer for block %d did not have the logs of that block's receipts"
 )
 
 // auditor tests the range answers of one endpoint against proven blocks: by asking it, and by looking at what was stored.
@@ -50,7 +55,7 @@ func (a *auditor) run(ctx context.Context) error {
 		if l.Audit(a.endpoint).MissingLogs != "" {
 			a.waiting = nil
 		} else if todo := a.unaudited(l, span); len(a.unaudited(l, served)) > 0 {
-			size := (SampleSize*todo.Len() + span.Len() - 1) / span.Len()
+			size := max(SampleSize*todo.Len()/span.Len(), leastSample)
 			err = a.audit(ctx, strata(todo, size), todo.Plus(chain.Onward(l.Final.Number+1)))
 		}
 		if err == nil {
@@ -99,11 +104,12 @@ func (a *auditor) unaudited(l *store.Ledger, blocks chain.Ranges) chain.Ranges {
 
 // strata cuts blocks into about so many ranges, from each of which one block is drawn. Each end has a range of its own.
 func strata(blocks chain.Ranges, count uint64) (all []chain.Range) {
-	width := max((blocks.Len()+count-1)/max(count, 1), 1)
 	for _, r := range blocks {
 		all = append(all, chain.Block(r.From))
-		for from := r.From + 1; from < r.To; from += width {
-			all = append(all, chain.Range{From: from, To: min(from+width, r.To) - 1})
+		inner := chain.Range{From: r.From + 1, To: max(r.To, 1) - 1}
+		parts := min((count*r.Len()+blocks.Len()-1)/blocks.Len(), inner.Len())
+		for i := range parts {
+			all = append(all, chain.Range{From: inner.From + i*inner.Len()/parts, To: inner.From + (i+1)*inner.Len()/parts - 1})
 		}
 		if r.To > r.From {
 			all = append(all, chain.Block(r.To))
@@ -115,6 +121,10 @@ func strata(blocks chain.Ranges, count uint64) (all []chain.Range) {
 // audit tests a block of each stratum and, if all is well, vouches for the blocks that they stand for.
 func (a *auditor) audit(ctx context.Context, strata []chain.Range, blocks chain.Ranges) error {
 	found, err := a.test(ctx, strata)
+	if errors.Is(err, errAbsent) {
+		a.Log.Warn("endpoint cannot be audited; what it served unchecked will be read from another", "endpoint", a.endpoint)
+		return a.store.Withdraw(ctx, a.endpoint)
+	}
 	if err != nil {
 		return err
 	}
@@ -180,12 +190,35 @@ func (in *Ingester) blame(ctx context.Context, lost map[string]uint64) error {
 		if in.store.Ledger().Audit(endpoint).MissingLogs != "" {
 			continue
 		}
-		evidence := fmt.Sprintf("its eth_getLogs answer for block %d did not have the logs of that block's receipts", block)
 		in.pool.SetMissingLogs(endpoint, true)
 		in.Log.Error("endpoint is missing logs; what it served will be read again", "endpoint", endpoint, "reason", "MissingLogs", "block", block)
-		if err := in.store.Distrust(ctx, endpoint, evidence); err != nil {
+		if err := in.store.Distrust(ctx, endpoint, fmt.Sprintf(evidence, block)); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// Pardon lets an endpoint that was missing logs serve ranges again, if it is now right in the block where it was caught
+// and in a new sample. Otherwise it returns what is wrong.
+func (in *Ingester) Pardon(ctx context.Context, endpoint string) (wrong string, err error) {
+	if err := await(ctx, in.verified); err != nil {
+		return "", err
+	}
+	a, l := &auditor{Ingester: in, endpoint: endpoint}, in.store.Ledger()
+	var caught uint64
+	_, _ = fmt.Sscanf(l.Audit(endpoint).MissingLogs, evidence, &caught) // the sample alone will do
+	_, span := a.survey(l)
+	for _, strata := range [][]chain.Range{{chain.Block(min(caught, l.Final.Number))}, strata(span, SampleSize)} {
+		switch found, err := a.test(ctx, strata); {
+		case errors.Is(err, errAbsent):
+			return err.Error(), nil
+		case err != nil:
+			return "", err
+		case found.wrong != nil:
+			return fmt.Sprintf(evidence, *found.wrong), nil
+		}
+	}
+	in.pool.SetMissingLogs(endpoint, false)
+	return "", in.store.Pardon(ctx, endpoint)
 }

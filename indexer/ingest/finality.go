@@ -46,6 +46,7 @@ func (f *follower) finalize(ctx context.Context, tip chain.Header, target uint64
 		}
 	}
 	f.finalized = time.Now()
+	f.pool.SetFinal(final.Number, final.Hash)
 	return f.store.Finalize(ctx, final, min(tip.Number, number+f.HeadDepth))
 }
 
@@ -83,5 +84,9 @@ func (f *follower) measure(ctx context.Context, tip, earlier chain.Header) (err 
 	}
 	elapsed := time.Duration(tip.Time-min(tip.Time, earlier.Time)) * time.Second
 	f.blockTime = max(elapsed/time.Duration(tip.Number-earlier.Number), time.Millisecond)
+	f.ReserveForHead(f.pool, f.blockTime)
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.report.BlockTime = f.blockTime
 	return nil
 }

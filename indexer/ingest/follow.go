@@ -9,14 +9,8 @@ import (
 	"github.com/chainindexer/chainindexer/indexer/rpc"
 )
 
-const (
-	// fastPoll is the default on chains with blocks under a second, where it keeps a poll's five calls under five a second.
-	fastPoll = 1200 * time.Millisecond
-	// fastStep is the least time between steps that a WebSocket causes on such a chain.
-	fastStep = 150 * time.Millisecond
-	// A WebSocket that has delivered is trusted for this many poll intervals, and finality is read every finalityPolls.
-	socketPolls, finalityPolls = 5, 8
-)
+// A WebSocket that has delivered is trusted for this many poll intervals, and finality is read every finalityPolls.
+const socketPolls, finalityPolls = 5, 8
 
 // follower owns the blocks above the final one.
 type follower struct {
@@ -29,31 +23,17 @@ type follower struct {
 	verify    func()
 }
 
-// PollInterval is the default for a block time, which is 0 while unknown.
-func PollInterval(blockTime time.Duration) time.Duration {
-	if blockTime < time.Second {
-		return fastPoll
-	}
-	return min(max(blockTime/4, time.Second), 3*time.Second)
-}
+func (f *follower) pollInterval() time.Duration { return f.pollIntervalAt(f.blockTime) }
 
-func (f *follower) pollInterval() time.Duration {
-	switch {
-	case f.PollInterval > 0:
-		return f.PollInterval
-	case !f.Preset.Known() && !f.fast(): // its pace may change, as on a node that mines on demand
-		return time.Second
-	}
-	return PollInterval(f.blockTime)
-}
-
-func (f *follower) fast() bool { return f.blockTime > 0 && f.blockTime < time.Second }
+func (f *follower) fast() bool { return isFast(f.blockTime) }
 
 func (in *Ingester) follow(ctx context.Context) error {
 	if err := in.pool.AwaitReady(ctx); err != nil {
 		return err
 	}
 	f := &follower{Ingester: in, blockTime: in.Preset.BlockTime, highest: in.store.Ledger().Head, verify: sync.OnceFunc(func() { close(in.verified) })}
+	final := in.store.Ledger().Final
+	in.pool.SetFinal(final.Number, final.Hash)
 	ctx = rpc.WithPriority(ctx)
 	socket := f.listen(ctx)
 	defer socket.stop()
@@ -76,6 +56,9 @@ func (in *Ingester) follow(ctx context.Context) error {
 				err = await(ctx, time.After(fastStep-time.Since(stepped)))
 			}
 			tip, wait, stepped = socket.newest(tip), socketPolls*wait, time.Now()
+			if tip.Number <= f.highest { // a node that syncs anew announces old heads, which must not put off the poll
+				wait = 0
+			}
 		case <-poll.C:
 			var polled chain.Header
 			if polled, err = f.pool.Tip(ctx); err == nil {

@@ -25,6 +25,8 @@ type Report struct {
 	// Tip is the newest block seen, and CaughtUp the last time that the follower had reached it, less the head depth.
 	Tip      uint64
 	CaughtUp time.Time
+	// BlockTime has been measured, or is 0.
+	BlockTime time.Duration
 	// Problems has what each part is failing at, until it next succeeds.
 	Problems map[string]Problem
 }

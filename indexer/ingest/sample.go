@@ -22,9 +22,14 @@ const (
 	draws = 3
 	// confirmAsks is how often an endpoint is asked again after a wrong answer, since only one of its nodes may be at fault.
 	confirmAsks = 4
+	// absences is how often an endpoint may fail to answer before another takes over what it has served.
+	absences = 3
 )
 
-var errCaught = errors.New("the endpoint was wrong")
+var (
+	errCaught = errors.New("the endpoint was wrong")
+	errAbsent = errors.New("it does not answer the audit")
+)
 
 // findings is what a sample showed.
 type findings struct {
@@ -33,9 +38,12 @@ type findings struct {
 	right int
 	// ours are the blocks with logs that a contract may want, with only those logs.
 	ours []chain.Span
+	// absent says that it was the endpoint which made the test fail.
+	absent bool
 }
 
-// test proves a block of each stratum, and asks the endpoint for its logs by range. It tries until it has them all.
+// test proves a block of each stratum, and asks the endpoint for its logs by range. It tries until it has them all,
+// unless the endpoint is gone and another can stand in.
 func (a *auditor) test(ctx context.Context, strata []chain.Range) (found findings, err error) {
 	filters := plan.Filters(plan.Streams(a.plan.Contracts), nil)
 	var mu sync.Mutex
@@ -43,7 +51,7 @@ func (a *auditor) test(ctx context.Context, strata []chain.Range) (found finding
 	group.SetLimit(SampleSize/sampleGroup + 1)
 	for part := range slices.Chunk(strata, sampleGroup) {
 		group.Go(func() error {
-			for retry := newBackOff(10 * time.Minute); ; {
+			for retry, missed := newBackOff(10*time.Minute), 0; ; {
 				some, err := a.testGroup(ctx, part, filters)
 				if err == nil {
 					mu.Lock()
@@ -57,6 +65,11 @@ func (a *auditor) test(ctx context.Context, strata []chain.Range) (found finding
 				if ctx.Err() != nil {
 					return ctx.Err()
 				}
+				if some.absent {
+					if missed++; missed >= absences && a.pool.HasStandIn(a.endpoint) {
+						return errAbsent
+					}
+				}
 				a.note(Auditor+a.endpoint, err)
 				if err := await(ctx, time.After(retry.NextBackOff())); err != nil {
 					return err
@@ -64,10 +77,10 @@ func (a *auditor) test(ctx context.Context, strata []chain.Range) (found finding
 			}
 		})
 	}
-	if err := group.Wait(); err != nil && !errors.Is(err, errCaught) {
+	defer a.note(Auditor+a.endpoint, nil)
+	if err := group.Wait(); !errors.Is(err, errCaught) {
 		return found, err
 	}
-	a.note(Auditor+a.endpoint, nil)
 	return found, nil
 }
 
@@ -108,10 +121,11 @@ func (a *auditor) testGroup(ctx context.Context, strata []chain.Range, filters [
 	if len(wrong) > 0 {
 		found.wrong = &wrong[0].From
 	}
+	found.absent = err != nil
 	return found, err
 }
 
-// draw returns a header from each stratum that has transactions, if it finds one, in order.
+// draw returns a header from each stratum that may have logs, if it finds one, in order.
 func (a *auditor) draw(ctx context.Context, strata []chain.Range) (drawn []chain.Header, err error) {
 	strata = slices.Clone(strata)
 	offset := rand.Uint64N(1 << 62)
@@ -120,15 +134,16 @@ func (a *auditor) draw(ctx context.Context, strata []chain.Range) (drawn []chain
 		for i, r := range strata {
 			numbers[i] = r.From + (offset/uint64(i+1)+round*max(r.Len()/draws, 1))%r.Len()
 		}
-		headers, err := a.pool.Headers(ctx, numbers...)
+		headers, err := a.pool.FinalHeaders(ctx, numbers...)
 		if err != nil {
 			return nil, err
 		}
 		empty := strata[:0]
 		for i, h := range headers {
-			if len(h.Transactions) > 0 || h.Bloom != (chain.Bloom{}) {
+			last := min(strata[i].Len(), draws) == round+1
+			if h.Bloom != (chain.Bloom{}) || last && len(h.Transactions) > 0 { // on some chains logs have no bloom
 				drawn = append(drawn, h)
-			} else if strata[i].Len() > round+1 {
+			} else if !last {
 				empty = append(empty, strata[i])
 			}
 		}

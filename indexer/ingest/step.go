@@ -28,6 +28,7 @@ func (f *follower) step(ctx context.Context, tip chain.Header) error {
 	first := f.report.CaughtUp.IsZero()
 	f.mu.Unlock()
 	target := tip.Number - min(tip.Number, f.HeadDepth)
+	resuming := first && f.store.Ledger().Started
 	if l := f.store.Ledger(); l.Started && (first || target <= l.Top.Number) {
 		if err := f.checkTip(ctx, tip); err != nil {
 			return err
@@ -57,6 +58,14 @@ func (f *follower) step(ctx context.Context, tip chain.Header) error {
 			return err
 		}
 	}
+	if tip.Number < f.store.Ledger().Top.Number { // a lagging node, which says nothing of where the head is
+		return nil
+	}
+	if resuming { // before the catch-up, the final block could not pass the old top
+		if err := f.finalize(ctx, tip, target); err != nil {
+			return err
+		}
+	}
 	f.mu.Lock()
 	f.report.CaughtUp = time.Now()
 	f.mu.Unlock()
@@ -71,7 +80,7 @@ func (f *follower) step(ctx context.Context, tip chain.Header) error {
 	}
 	l := f.store.Ledger()
 	contracts, r := lowestGap(f.plan.Contracts, func(c *plan.Contract) chain.Ranges {
-		return l.Readable(c).Within(chain.Range{From: l.Final.Number + 1, To: min(l.Top.Number, tip.Number)}).Minus(l.Account(c).Blocks(store.Sound)...)
+		return l.Readable(c).Within(chain.Range{From: l.Final.Number + 1, To: l.Top.Number}).Minus(l.Account(c).Blocks(store.Sound)...)
 	})
 	if len(contracts) == 0 {
 		return nil
@@ -82,20 +91,26 @@ func (f *follower) step(ctx context.Context, tip chain.Header) error {
 // read stores the first blocks of a range above the final block.
 func (f *follower) read(ctx context.Context, contracts []*plan.Contract, r chain.Range, tip chain.Header) error {
 	filters := plan.Filters(plan.Streams(contracts), nil)
-	if f.fast() && r.Len() > 1 && f.pool.ServesRanges() {
-		span, err := f.readRange(ctx, filters, r)
-		if err == nil {
-			err = f.commit(ctx, contracts, span, tip)
+	by := func(read func(context.Context) (chain.Span, error)) (err error) {
+		var span chain.Span
+		ctx, end := startSpan(ctx, "follow")
+		defer func() { end(&span, err) }()
+		fetching, fetched := startSpan(ctx, "fetch")
+		span, err = read(fetching)
+		if fetched(&span, err); err != nil {
+			return err
 		}
+		return f.commit(ctx, contracts, span, tip)
+	}
+	if f.fast() && r.Len() > 1 && f.pool.ServesRanges() {
+		err := by(func(ctx context.Context) (chain.Span, error) { return f.readRange(ctx, filters, r) })
 		if errors.Is(err, fetch.ErrFork) || !errors.Is(err, errDisputed) && !passing(err) {
 			return err
 		}
 	}
-	span, err := f.readBlocks(ctx, filters, r.First(headBlocks), tip)
-	if err != nil {
-		return err
-	}
-	return f.commit(ctx, contracts, span, tip)
+	return by(func(ctx context.Context) (chain.Span, error) {
+		return f.readBlocks(ctx, filters, r.First(headBlocks), tip)
+	})
 }
 
 func (f *follower) readRange(ctx context.Context, filters []chain.Filter, r chain.Range) (chain.Span, error) {
@@ -146,9 +161,12 @@ func (f *follower) readBlocks(ctx context.Context, filters []chain.Filter, r cha
 var errDisputed = errors.New("the range answer is disputed")
 
 // commit stores a span for the factories first, so that their new children's logs in it are found.
-func (f *follower) commit(ctx context.Context, contracts []*plan.Contract, span chain.Span, tip chain.Header) error {
+func (f *follower) commit(ctx context.Context, contracts []*plan.Contract, span chain.Span, tip chain.Header) (err error) {
+	ctx, end := startSpan(ctx, "commit")
+	defer func() { end(&span, err) }()
+	traceTransactions(ctx, span.Logs)
 	for depth := 0; depth == 0 || len(contracts) > 0; depth++ {
-		batch := &store.Batch{Span: span, Basis: f.store.Ledger(), Head: min(tip.Number, span.To+f.HeadDepth)}
+		batch := &store.Batch{Span: span, Basis: f.store.Ledger(), Head: min(tip.Number, span.To+f.HeadDepth), TraceID: traceID(ctx)}
 		for ; len(contracts) > 0 && contracts[0].Depth == depth; contracts = contracts[1:] {
 			c := contracts[0]
 			if batch.Basis.Discovered(c) >= int64(min(span.To, batch.Basis.Account(c).Wanted.To)) {

@@ -14,6 +14,8 @@ type Budget struct {
 	spent int64
 	// unreported counts the calls since the last Report.
 	unreported int64
+	// reserve is in calls a second.
+	reserve float64
 }
 
 // NewBudget returns a budget with nothing spent. A limit of 0 only counts.
@@ -21,6 +23,13 @@ func NewBudget(callsPerDay int64) *Budget { return &Budget{limit: callsPerDay} }
 
 // Limit returns the calls allowed in a day, or 0 for any number.
 func (b *Budget) Limit() int64 { return b.limit }
+
+// Reserve keeps so many calls a second, for the rest of each day, for priority calls. It leaves others at least a tenth.
+func (b *Budget) Reserve(perSecond float64) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.reserve = perSecond
+}
 
 // Restore raises today's count to a saved one. The count of another day is ignored.
 func (b *Budget) Restore(day time.Time, spent int64) {
@@ -74,7 +83,7 @@ func (b *Budget) spend(calls int64, priority bool) bool {
 	b.turnDay()
 	allowed := b.limit
 	if !priority {
-		allowed -= b.limit / 10
+		allowed -= min(int64(b.reserve*time.Until(b.day.AddDate(0, 0, 1)).Seconds()), b.limit*9/10)
 	}
 	if calls > 0 && b.limit > 0 && b.spent+calls > allowed {
 		return false

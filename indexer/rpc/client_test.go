@@ -196,6 +196,7 @@ func TestBudgets(t *testing.T) {
 		}
 		own.Restore(time.Now().Add(-24*time.Hour), 99)
 		own.Restore(time.Now(), 80)
+		own.Reserve(10.5 / (24 * 60 * 60)) // the fake clock starts at midnight
 		ctx := WithBudget(t.Context(), audit)
 
 		require.NoError(t, client.Do(ctx, heights(10)...))
@@ -207,5 +208,12 @@ func TestBudgets(t *testing.T) {
 		time.Sleep(24 * time.Hour)
 		require.NoError(t, client.Do(ctx, heights(1)...))
 		assert.EqualValues(t, 1, spent(own))
+
+		own.Reserve(1)
+		require.NoError(t, client.Do(ctx, heights(9)...), "a tenth is always left")
+		assert.Equal(t, BudgetSpent, KindOf(client.Do(ctx, heights(1)...)))
+		time.Sleep(24*time.Hour - 20*time.Second)
+		require.NoError(t, client.Do(ctx, heights(70)...), "the reserve shrinks with the day")
+		assert.Equal(t, BudgetSpent, KindOf(client.Do(ctx, heights(1)...)))
 	})
 }

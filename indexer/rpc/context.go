@@ -29,7 +29,7 @@ func with(ctx context.Context, change func(*options)) context.Context {
 	return context.WithValue(ctx, optionsKey{}, o)
 }
 
-// WithPriority marks calls for the head. They jump the rate limiter's queue and may use the last tenth of a Budget.
+// WithPriority marks calls for the head. They jump the rate limiter's queue and may use what a Budget reserves.
 func WithPriority(ctx context.Context) context.Context {
 	return with(ctx, func(o *options) { o.priority = true })
 }

@@ -16,6 +16,19 @@ func (s *Store) Vouch(ctx context.Context, endpoint string, blocks chain.Ranges,
 	})
 }
 
+// unvouch takes blocks out of every audit. An audit vouches in advance for what the follower reads, not for history.
+func (l *Ledger) unvouch(blocks chain.Range) {
+	for endpoint, a := range l.audits {
+		a.Audited = a.Audited.Minus(blocks)
+		l.audits[endpoint] = a
+	}
+}
+
+// Withdraw puts in doubt what an endpoint has served beyond its audit, since it can no longer be asked.
+func (s *Store) Withdraw(ctx context.Context, endpoint string) error {
+	return s.update(ctx, func(l *Ledger) { l.doubt(endpoint, l.audits[endpoint].Audited) })
+}
+
 // Distrust records that an endpoint loses logs, and puts all that rests on its range answers in doubt.
 func (s *Store) Distrust(ctx context.Context, endpoint, evidence string) error {
 	return s.update(ctx, func(l *Ledger) {

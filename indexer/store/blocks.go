@@ -111,6 +111,7 @@ func (s *Store) Finalize(ctx context.Context, final chain.Header, head uint64) e
 		t.saveHeaders(final)
 		return t.commit(ctx, func(l *Ledger) error {
 			if l.Final = BlockOf(&final); !l.Started || final.Number > l.Top.Number {
+				l.unvouch(chain.Range{From: l.Top.Number + 1, To: final.Number})
 				l.Started, l.Top, l.Head = true, l.Final, head
 			}
 			ends := []uint64{}

@@ -6,17 +6,19 @@ import (
 	"fmt"
 
 	"github.com/jackc/pgx/v5"
+
+	"github.com/chainindexer/chainindexer/api/v1alpha1"
 )
 
 const undefinedTable = "42P01"
 
 // The kinds of request.
 const (
-	Verify  = "verify"
-	Rewind  = "rewind"
-	Rebuild = "rebuild"
-	Drop    = "drop"
-	Reprobe = "reprobe"
+	Verify  = v1alpha1.RequestVerify
+	Rewind  = v1alpha1.RequestRewind
+	Rebuild = v1alpha1.RequestRebuild
+	Drop    = v1alpha1.RequestDrop
+	Reprobe = v1alpha1.RequestReprobe
 )
 
 // Request is something that a user asks of the chain's writer.
@@ -36,6 +38,18 @@ func (s *Store) Submit(ctx context.Context, r Request) (id int64, err error) {
 		return 0, fmt.Errorf("no indexer has run in the schema %s", s.schema)
 	}
 	return id, err
+}
+
+// SubmitOnce queues those of the annotations' requests that the schema has never had.
+func (s *Store) SubmitOnce(ctx context.Context, requests []v1alpha1.Request) error {
+	for _, r := range requests {
+		_, err := s.pool.Exec(ctx, s.sql(`INSERT INTO @._requests (key, request) VALUES ($1, $2) ON CONFLICT DO NOTHING`),
+			r.Key, Request{Kind: r.Kind, Name: r.Name, From: r.From, To: r.To})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Pending returns the requests that have no answer, oldest first.

@@ -1,0 +1,126 @@
+package engine_test
+
+import (
+	"fmt"
+	"net/http"
+	"os"
+	"regexp"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/chainindexer/chainindexer/internal/localpg"
+	"github.com/chainindexer/chainindexer/test/fakechain"
+)
+
+func TestASchemaBelongsToOneResourceAndChain(t *testing.T) {
+	w := newWorld(t, 20)
+	node := only(w.Endpoint())
+	ix := w.indexer(node, "database: {schema: test}")
+	ix.Once()
+
+	stranger := ix.Twin()
+	manifest, err := os.ReadFile(ix.File)
+	require.NoError(t, err)
+	require.NoError(t, os.WriteFile(stranger.File, []byte(strings.Replace(string(manifest), "{name: test}", "{name: stranger}", 1)), 0o600))
+	stranger.Start()
+	require.Error(t, stranger.Wait())
+	assert.Contains(t, stranger.Output(), "belongs to default/test on chain 31337, not to default/stranger")
+
+	ix.Apply("%s", spec(1, only(w.Endpoint(with(faults{ChainID: 1})))))
+	ix.Start()
+	require.Error(t, ix.Wait())
+	assert.Contains(t, ix.Output(), "not to default/test on chain 1")
+	w.exact(ix)
+}
+
+func TestAPausedLeaderIsFencedOut(t *testing.T) {
+	w := newWorld(t, 30)
+	leader := w.start(only(w.Endpoint()))
+	w.exact(leader)
+	standby := leader.Twin()
+	standby.Start()
+	standby.AwaitCondition("Synced", "Standby")
+	standby.Await(func() error {
+		s := standby.Status()
+		return expect(s.IndexedBlock == 30 && s.FinalizedBlock == 22 && s.Contracts[0].LastScannedBlock == 30, "the leader's heights")
+	})
+	assert.Equal(t, []float64{1, 0}, []float64{metric(leader, "leader"), metric(standby, "leader")})
+
+	// The leader is paused in the middle of a write, with its rows sent and its locks held.
+	lock, err := leader.DB.Begin(t.Context())
+	require.NoError(t, err)
+	_, err = lock.Exec(t.Context(), `LOCK _logs IN SHARE MODE`)
+	require.NoError(t, err)
+	w.MineLogs(transfer(1))
+	leader.AwaitRows(`SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'`, "1")
+	require.NoError(t, leader.Process().Signal(syscall.SIGSTOP))
+	require.NoError(t, lock.Rollback(t.Context()))
+
+	w.fork(1, 3)
+	w.exact(standby)
+	require.NoError(t, leader.Process().Signal(syscall.SIGCONT))
+	leader.AwaitCondition("Synced", "Standby")
+	w.grow(3)
+	w.exact(standby)
+
+	standby.Stop()
+	w.fork(2, 3)
+	w.exact(leader)
+}
+
+func TestOutlivesADatabaseRestart(t *testing.T) {
+	w := newWorld(t, 30)
+	dir, err := os.MkdirTemp("", "data")
+	require.NoError(t, err)
+	t.Cleanup(func() { _ = os.RemoveAll(dir) })
+	server, err := localpg.Start(t.Context(), dir, "fsync=off", "search_path=test")
+	require.NoError(t, err)
+	t.Cleanup(func() { assert.NoError(t, server.Stop()) })
+	ix := w.indexer(only(w.Endpoint()))
+	ix.URL = server.URL()
+	ix.DB, err = pgxpool.New(t.Context(), ix.URL)
+	require.NoError(t, err)
+	defer ix.DB.Close()
+	ix.Start()
+	w.exact(ix)
+
+	require.NoError(t, server.Stop())
+	w.Reorg(2, fakechain.BlockOf(transfer(1)), fakechain.Block{}, fakechain.Block{})
+	ix.AwaitCondition("Ready", "DatabaseError")
+	code, _ := ix.Get("/healthz")
+	assert.Equal(t, http.StatusOK, code)
+	require.NoError(t, server.Restart(t.Context()))
+	w.exact(ix)
+	ix.AwaitCondition("Ready", "Indexing")
+}
+
+func TestEachAnnotationIsCarriedOutOnce(t *testing.T) {
+	w := newWorld(t, 0)
+	w.mineTransfers(30)
+	ix := w.start(only(w.Endpoint()))
+	w.exact(ix)
+	manifest, err := os.ReadFile(ix.File)
+	require.NoError(t, err)
+	annotated := strings.Replace(string(manifest), "{name: test}", `{name: test, annotations: {
+		chainindexer.dev/rewind: "25", chainindexer.dev/verify: 1-10@a, chainindexer.dev/reprobe: "", chainindexer.dev/drop: token}}`, 1)
+	require.NoError(t, os.WriteFile(ix.File, []byte(strings.ReplaceAll(annotated, "\t", " ")), 0o600))
+	awaitOutcomes := func() {
+		ix.Await(func() error {
+			outcomes := fmt.Sprint(ix.Status().Requests)
+			return expect(regexp.MustCompile(`reprobe true false endpoint node.*rewind true false rewound to block 25.*drop true true.*verify true false.* 10 proven`).
+				MatchString(outcomes), "other outcomes than %s", outcomes)
+		})
+	}
+	awaitOutcomes()
+	ix.Stop()
+	ix.Start()
+	awaitOutcomes()
+	w.grow(1)
+	w.exact(ix)
+	assert.Equal(t, []string{"reorg|26|30|5"}, ix.Rows(reorgs))
+}

@@ -2,6 +2,8 @@ package controllers
 
 import (
 	"cmp"
+	"fmt"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -12,6 +14,11 @@ import (
 
 // The API server refuses an event with a longer note.
 const maxEventNote = 1024
+
+// deepReorg is the depth above which a reorg is worth an event.
+const deepReorg = 10
+
+func isDeep(reorg *v1alpha1.ReorgStatus) bool { return reorg != nil && reorg.Depth > deepReorg }
 
 // transition is a change of status that is worth an event.
 type transition struct {
@@ -33,6 +40,18 @@ func transitions(before, after v1alpha1.ChainIndexerStatus) []transition {
 			add("Probe/"+now.Name, now.Ready, now.Reason, describe(now))
 		}
 	}
+	for _, now := range after.Requests {
+		if was, _ := withKey(before.Requests, now.Key); now.Done && !was.Done {
+			reason := "RequestDone"
+			if now.Failed {
+				reason = "RequestFailed"
+			}
+			add("Request/"+now.Kind, !now.Failed, reason, now.Key+": "+now.Outcome)
+		}
+	}
+	if now := after.LastReorg; isDeep(now) && (before.LastReorg == nil || !before.LastReorg.Time.Equal(&now.Time)) {
+		add("Reorg", false, "DeepReorg", fmt.Sprintf("a reorg took back %d blocks above block %d", now.Depth, now.Ancestor))
+	}
 	for _, now := range after.Conditions {
 		was := meta.FindStatusCondition(before.Conditions, now.Type)
 		if was != nil && was.Status == now.Status && was.Reason == now.Reason {
@@ -45,10 +64,10 @@ func transitions(before, after v1alpha1.ChainIndexerStatus) []transition {
 		case v1alpha1.ConditionReady:
 			// A pod that is only starting gives no message.
 			if now.Reason != v1alpha1.ReasonProbing && now.Message != "" {
-				add(now.Type, good || now.Reason == reasonWaitingForPod, now.Reason, note)
+				add(now.Type, good || slices.Contains([]string{reasonWaitingForPod, reasonSuspending, v1alpha1.ReasonStandby}, now.Reason), now.Reason, note)
 			}
 		case v1alpha1.ConditionSynced, v1alpha1.ConditionBackfilled:
-			if good || lost {
+			if good || (lost && now.Reason != v1alpha1.ReasonSuspended) {
 				add(now.Type, good, now.Reason, note)
 			}
 		}

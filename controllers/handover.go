@@ -3,7 +3,6 @@ package controllers
 import (
 	"bytes"
 	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -18,7 +17,7 @@ import (
 	"github.com/chainindexer/chainindexer/manifest"
 )
 
-// The keys of the Secret that the operator owns.
+// The keys of the Secrets that the operator owns.
 const (
 	manifestKey = "manifest.yaml"
 	// passesKey is not for the pod: it spares a restarted operator from probing what is already in use.
@@ -38,29 +37,43 @@ type handover struct {
 	// configMaps are mounted, since together they may be larger than a Secret can be.
 	configMaps values
 	passes     []byte
+	// settled is the manifest without what may change while a pod runs.
+	settled []byte
 }
 
-// newHandover returns nil if no endpoint has passed.
-func newHandover(ci *v1alpha1.ChainIndexer, read inputs, targets []target, verdicts []v1alpha1.EndpointStatus) (*handover, error) {
+func newHandover(ci *v1alpha1.ChainIndexer, read inputs, passed passes) (h *handover, err error) {
 	given := &v1alpha1.ChainIndexer{
 		TypeMeta:   metav1.TypeMeta{APIVersion: v1alpha1.GroupVersion.String(), Kind: v1alpha1.Kind},
 		ObjectMeta: metav1.ObjectMeta{Namespace: ci.Namespace, Name: ci.Name},
 		Spec:       ci.Spec,
 	}
-	given.Spec.Endpoints = nil
-	passed := passes{}
-	for i, verdict := range verdicts {
-		if verdict.Ready {
-			given.Spec.Endpoints = append(given.Spec.Endpoints, ci.Spec.Endpoints[i])
-			passed[targets[i].fingerprint()] = verdict
-		}
-	}
-	if len(passed) == 0 {
-		return nil, nil
+	spec := &given.Spec
+	spec.Replicas, spec.Backfill.Workers, spec.Monitoring, spec.PodTemplate = 0, 0, v1alpha1.Monitoring{}, nil
+	spec.Endpoints = slices.DeleteFunc(slices.Clone(spec.Endpoints), func(e v1alpha1.Endpoint) bool {
+		return !slices.ContainsFunc(passed, func(p pass) bool { return p.Verdict.Name == e.Name })
+	})
+	h = &handover{configMaps: read.usedBy(spec, manifest.KindConfigMap)}
+	secrets := read.usedBy(spec, manifest.KindSecret)
+	if h.settled, err = render(given, secrets); err != nil {
+		return nil, err
 	}
 
+	spec.Backfill.Workers = ci.Spec.Backfill.Workers
+	requests, _ := ci.Requests() // status reports the malformed ones
+	for _, r := range requests {
+		if name := v1alpha1.AnnotationPrefix + r.Kind; forPod(r, passed) {
+			metav1.SetMetaDataAnnotation(&given.ObjectMeta, name, ci.Annotations[name])
+		}
+	}
+	if h.manifest, err = render(given, secrets); err != nil {
+		return nil, err
+	}
+	h.passes, err = json.Marshal(passed)
+	return h, err
+}
+
+func render(given *v1alpha1.ChainIndexer, secrets values) (text []byte, err error) {
 	documents := []any{given}
-	secrets := read.usedBy(&given.Spec, manifest.KindSecret)
 	for _, name := range slices.Sorted(maps.Keys(secrets)) {
 		documents = append(documents, corev1.Secret{
 			TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: manifest.KindSecret},
@@ -68,16 +81,13 @@ func newHandover(ci *v1alpha1.ChainIndexer, read inputs, targets []target, verdi
 			Data:       secrets[name],
 		})
 	}
-	var err error
 	texts := make([][]byte, len(documents))
 	for i, document := range documents {
 		if texts[i], err = yaml.Marshal(document); err != nil {
 			return nil, err
 		}
 	}
-	h := &handover{manifest: bytes.Join(texts, []byte("---\n")), configMaps: read.usedBy(&given.Spec, manifest.KindConfigMap)}
-	h.passes, err = json.Marshal(passed)
-	return h, err
+	return bytes.Join(texts, []byte("---\n")), nil
 }
 
 func (in inputs) usedBy(spec *v1alpha1.ChainIndexerSpec, kind string) values {
@@ -94,12 +104,12 @@ func (in inputs) usedBy(spec *v1alpha1.ChainIndexerSpec, kind string) values {
 	return used
 }
 
-// digest changes with anything that the pod reads. Pods are more widely readable than Secrets, so it is salted with
-// the Secret's UID against the guessing of passwords.
-func (h *handover) digest(salt types.UID) string {
+// secretName ends in a digest of all that calls for new pods. Pods are more widely readable than Secrets, so it is
+// salted with a Secret's UID against the guessing of passwords.
+func (h *handover) secretName(ci *v1alpha1.ChainIndexer, salt types.UID) string {
 	hash := sha256.New()
-	fmt.Fprintf(hash, "%s %q %q", salt, h.manifest, h.configMaps) // fmt sorts maps
-	return hex.EncodeToString(hash.Sum(nil))
+	fmt.Fprintf(hash, "%s %q %q", salt, h.settled, h.configMaps) // fmt sorts maps
+	return fmt.Sprintf("%s-%.8x", workloadName(ci), hash.Sum(nil))
 }
 
 // passesIn returns nothing for a missing or damaged record, which only costs a probe.

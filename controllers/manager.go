@@ -1,4 +1,4 @@
-// Package controllers is the operator: it probes a ChainIndexer's endpoints, runs its pod and reports its status.
+// Package controllers is the operator: it probes a ChainIndexer's endpoints, runs its pods and reports its status.
 package controllers
 
 import (
@@ -8,9 +8,13 @@ import (
 	"net"
 
 	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
+	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
@@ -34,10 +38,12 @@ import (
 // +kubebuilder:rbac:groups="",resources=pods,verbs=list;watch
 // +kubebuilder:rbac:groups=events.k8s.io,resources=events,verbs=create;patch
 //
-// The operator deletes nothing, but changing an object's owner takes that verb, and a resource that is deleted and
-// applied again takes over what is left of its workload.
-// +kubebuilder:rbac:groups="",resources=secrets,verbs=get;list;watch;create;patch;delete
+// Changing an object's owner takes the verb delete too, and a resource that is deleted and applied again takes over what
+// is left of its workload.
+// +kubebuilder:rbac:groups="",resources=secrets;services,verbs=get;list;watch;create;patch;delete
 // +kubebuilder:rbac:groups=apps,resources=deployments,verbs=get;list;watch;create;patch;delete
+// +kubebuilder:rbac:groups=batch,resources=jobs,verbs=get;list;watch;create;patch;delete
+// +kubebuilder:rbac:groups=policy,resources=poddisruptionbudgets,verbs=get;list;watch;create;patch;delete
 
 const (
 	operatorName = "chainindexer"
@@ -48,6 +54,8 @@ const (
 // Options configures the operator.
 type Options struct {
 	Pod PodOptions
+	// Namespaces limits the operator, which then needs no right outside them. Empty means all.
+	Namespaces []string
 	// HealthAddress and MetricsAddress are where to listen; "0" for nowhere.
 	HealthAddress, MetricsAddress string
 	// LeaderElection makes the operator wait for a lease in its own namespace.
@@ -56,7 +64,7 @@ type Options struct {
 	AllowLoopback bool
 }
 
-// Run operates every ChainIndexer of the cluster until ctx ends or the lease is lost.
+// Run operates the ChainIndexers until ctx ends or the lease is lost.
 func Run(ctx context.Context, config *rest.Config, options Options) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
@@ -86,21 +94,30 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 	if err := watch(ctx, mgr, r, wakeups); err != nil {
 		return fmt.Errorf("watch ChainIndexers (is the CRD installed?): %w", err)
 	}
+	if err := mgr.Add(conditionGauges{cached: mgr.GetCache()}); err != nil {
+		return err
+	}
 	return mgr.Start(ctx)
 }
 
 func newManager(config *rest.Config, options Options) (ctrl.Manager, error) {
 	scheme := runtime.NewScheme()
-	if err := errors.Join(corev1.AddToScheme(scheme), appsv1.AddToScheme(scheme), v1alpha1.AddToScheme(scheme)); err != nil {
+	if err := errors.Join(clientgoscheme.AddToScheme(scheme), v1alpha1.AddToScheme(scheme)); err != nil {
 		return nil, err
 	}
-	ours := cache.ByObject{Label: labels.SelectorFromSet(labels.Set{managedByLabel: operatorName})}
+	cached := cache.Options{ByObject: map[client.Object]cache.ByObject{}, DefaultTransform: trim}
+	for _, kind := range append(ownedKinds(), &corev1.Pod{}) {
+		cached.ByObject[kind] = cache.ByObject{Label: labels.SelectorFromSet(labels.Set{managedByLabel: operatorName})}
+	}
+	if len(options.Namespaces) > 0 {
+		cached.DefaultNamespaces = map[string]cache.Config{}
+		for _, namespace := range options.Namespaces {
+			cached.DefaultNamespaces[namespace] = cache.Config{}
+		}
+	}
 	mgr, err := ctrl.NewManager(config, ctrl.Options{
-		Scheme: scheme,
-		Cache: cache.Options{
-			ByObject:         map[client.Object]cache.ByObject{&corev1.Pod{}: ours, &appsv1.Deployment{}: ours},
-			DefaultTransform: trim,
-		},
+		Scheme:                        scheme,
+		Cache:                         cached,
 		HealthProbeBindAddress:        options.HealthAddress,
 		Metrics:                       metricsserver.Options{BindAddress: options.MetricsAddress},
 		LeaderElection:                options.LeaderElection,
@@ -113,11 +130,19 @@ func newManager(config *rest.Config, options Options) (ctrl.Manager, error) {
 	return mgr, errors.Join(mgr.AddHealthzCheck("ping", healthz.Ping), mgr.AddReadyzCheck("ping", healthz.Ping))
 }
 
-// trim keeps the cache small, and free of the copy of a Secret that kubectl apply leaves in its annotations.
+// ownedKinds leaves out Secrets, all of which are watched.
+func ownedKinds() []client.Object {
+	return []client.Object{&appsv1.Deployment{}, &corev1.Service{}, &policyv1.PodDisruptionBudget{}, &batchv1.Job{}}
+}
+
+// trim keeps the cache small, and free of the copies of a Secret that kubectl and others leave in its annotations.
 func trim(cached any) (any, error) {
 	if object, ok := cached.(client.Object); ok {
 		object.SetManagedFields(nil)
 		delete(object.GetAnnotations(), corev1.LastAppliedConfigAnnotation)
+	}
+	if metadata, ok := cached.(*metav1.PartialObjectMetadata); ok {
+		metadata.Annotations = nil
 	}
 	return cached, nil
 }
@@ -126,9 +151,12 @@ func watch(ctx context.Context, mgr ctrl.Manager, r *reconciler, wakeups <-chan 
 	if err := mgr.GetFieldIndexer().IndexField(ctx, &v1alpha1.ChainIndexer{}, referenceIndex, references); err != nil {
 		return err
 	}
-	return ctrl.NewControllerManagedBy(mgr).
-		For(&v1alpha1.ChainIndexer{}, builder.WithPredicates(predicate.GenerationChangedPredicate{})).
-		Owns(&appsv1.Deployment{}).
+	edited := predicate.Or[client.Object](predicate.GenerationChangedPredicate{}, predicate.AnnotationChangedPredicate{})
+	b := ctrl.NewControllerManagedBy(mgr).For(&v1alpha1.ChainIndexer{}, builder.WithPredicates(edited))
+	for _, kind := range append(ownedKinds(), &corev1.Secret{}) {
+		b.Owns(kind, builder.OnlyMetadata)
+	}
+	return b.
 		WatchesMetadata(&corev1.Secret{}, referrers(mgr.GetCache(), manifest.KindSecret)).
 		WatchesMetadata(&corev1.ConfigMap{}, referrers(mgr.GetCache(), manifest.KindConfigMap)).
 		WatchesRawSource(source.Channel(wakeups, &handler.EnqueueRequestForObject{})).
@@ -141,7 +169,7 @@ func references(object client.Object) []string {
 	if !ok {
 		return nil
 	}
-	keys := []string{manifest.KindSecret + "/" + workloadName(ci)}
+	var keys []string
 	for _, ref := range manifest.References(&ci.Spec) {
 		keys = append(keys, ref.Kind+"/"+ref.Name)
 	}

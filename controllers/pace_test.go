@@ -2,12 +2,14 @@ package controllers
 
 import (
 	"context"
+	"fmt"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/chainindexer/chainindexer/api/v1alpha1"
@@ -22,21 +24,22 @@ func advance(d time.Duration) {
 
 func TestProberRetriesWithBackoffUntilAPass(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		var probes atomic.Int64
+		var probes, wakes atomic.Int64
 		var healed atomic.Bool
 		p := newProber(t.Context(), func(context.Context, target) v1alpha1.EndpointStatus {
 			probes.Add(1)
-			return v1alpha1.EndpointStatus{Ready: healed.Load()}
-		}, func(client.ObjectKey) {})
+			return v1alpha1.EndpointStatus{Ready: healed.Load(), Reason: fmt.Sprint(healed.Load())}
+		}, func(client.ObjectKey) { wakes.Add(1) })
 		targets := []target{{}}
 		p.verdicts(someKey, targets, nil)
 
 		advance(time.Hour)
 		assert.InDelta(t, 12, probes.Swap(0), 3)
+		assert.EqualValues(t, 1, wakes.Load(), "the same failure again is no news")
 		healed.Store(true)
 		advance(time.Hour)
 		assert.EqualValues(t, 1, probes.Load())
-		verdicts, _ := p.verdicts(someKey, targets, nil)
+		verdicts, _, _ := p.verdicts(someKey, targets, nil)
 		assert.True(t, verdicts[0].Ready)
 	})
 }
@@ -50,10 +53,10 @@ func TestProberGivesUpWaitingAndStopsWhatIsRemoved(t *testing.T) {
 			return v1alpha1.EndpointStatus{}
 		}, func(client.ObjectKey) {})
 
-		_, patience := p.verdicts(someKey, []target{{}}, nil)
+		_, _, patience := p.verdicts(someKey, []target{{}}, nil)
 		assert.Equal(t, patienceForProbe, patience)
 		advance(patience)
-		verdicts, patience := p.verdicts(someKey, []target{{}}, nil)
+		verdicts, _, patience := p.verdicts(someKey, []target{{}}, nil)
 		assert.Zero(t, patience)
 		assert.Equal(t, v1alpha1.ReasonProbing, verdicts[0].Reason)
 
@@ -72,6 +75,7 @@ func TestObserverPublishesNewsAtOnceAndProgressRarely(t *testing.T) {
 			}
 			status := healthy()
 			status.IndexedBlock = height.Add(step.Load())
+			status.Endpoints = []v1alpha1.EndpointStatus{{Probe: &v1alpha1.ProbeStatus{Time: metav1.Now()}}}
 			return report{status: &status}
 		}, func(client.ObjectKey) { wakes.Add(1) })
 		wakesIn := func(d time.Duration) int {
@@ -79,18 +83,35 @@ func TestObserverPublishesNewsAtOnceAndProgressRarely(t *testing.T) {
 			return int(wakes.Swap(0))
 		}
 
-		o.latest(someKey, "digest")
+		o.latest(someKey, "revision")
 		assert.Equal(t, 1, wakesIn(0), "the first look")
 		step.Store(1)
 		assert.Equal(t, 1, wakesIn(pollWhileStarting), "the first progress")
 		assert.Equal(t, 10, wakesIn(10*heightsEvery), "steady progress")
 		step.Store(0)
 		assert.Zero(t, wakesIn(time.Hour), "an idle chain")
-		misses.Store(missesTolerated)
+		misses.Store(4)
 		assert.Zero(t, wakesIn(time.Minute), "a blip")
 		misses.Store(1000)
 		assert.Equal(t, 1, wakesIn(time.Minute), "a silent pod")
-		published, _ := o.latest(someKey, "digest")
+		published, _ := o.latest(someKey, "revision")
 		assert.Equal(t, "gone", published.silence)
+	})
+}
+
+func TestProberProbesAgainOnceForEachAsking(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var probes atomic.Int64
+		p := newProber(t.Context(), func(context.Context, target) v1alpha1.EndpointStatus {
+			probes.Add(1)
+			return v1alpha1.EndpointStatus{Reason: "FailOpen"}
+		}, func(client.ObjectKey) {})
+		var counts []int64
+		for _, again := range []string{"", "a", "a", "", "b"} {
+			p.verdicts(someKey, []target{{again: again}}, nil)
+			synctest.Wait()
+			counts = append(counts, probes.Load())
+		}
+		assert.Equal(t, []int64{1, 2, 2, 2, 3}, counts)
 	})
 }

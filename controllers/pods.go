@@ -21,30 +21,36 @@ import (
 
 const maxReportBytes = 1 << 20
 
-// askPods asks the newest pod, ready or not: one that cannot reach its database is the one with something to say.
+// askPods looks for the writer among the pods, ready or not: one that cannot reach its database has something to say.
 func askPods(cached client.Reader, dial dialFunc) askFunc {
 	httpClient := &http.Client{
 		Timeout:       3 * time.Second,
 		Transport:     &http.Transport{DialContext: dial, IdleConnTimeout: 2 * pollWhileRunning},
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}
-	return func(ctx context.Context, key client.ObjectKey, digest string) report {
+	return func(ctx context.Context, key client.ObjectKey, revision string) report {
 		var list corev1.PodList
-		if err := cached.List(ctx, &list, client.InNamespace(key.Namespace), client.MatchingLabels(workloadLabels(key.Name))); err != nil {
+		if err := cached.List(ctx, &list, client.InNamespace(key.Namespace), client.MatchingLabels(labelsOf(key.Name, indexerComponent))); err != nil {
 			return report{silence: "cannot list the pods: " + err.Error()}
 		}
 		pods := slices.DeleteFunc(list.Items, func(pod corev1.Pod) bool {
-			return pod.Annotations[digestAnnotation] != digest || pod.DeletionTimestamp != nil || pod.Status.Phase == corev1.PodFailed
+			return pod.Annotations[revisionAnnotation] != revision || pod.DeletionTimestamp != nil || pod.Status.Phase == corev1.PodFailed
 		})
-		if len(pods) == 0 {
-			return report{silence: "waiting for the pod to be created"}
+		slices.SortFunc(pods, func(a, b corev1.Pod) int { return strings.Compare(a.Name, b.Name) })
+		best := report{silence: "waiting for the pod to be created"}
+		for _, pod := range pods {
+			now := report{silence: fmt.Sprintf("pod %s %s", pod.Name, whySilent(&pod))}
+			if status, err := fetchStatus(ctx, httpClient, &pod); err == nil {
+				now = report{status: status}
+			}
+			if now.role() == writer {
+				return now
+			}
+			if now.role() >= best.role() {
+				best = now
+			}
 		}
-		pod := slices.MaxFunc(pods, func(a, b corev1.Pod) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) })
-		status, err := fetchStatus(ctx, httpClient, &pod)
-		if err != nil {
-			return report{silence: fmt.Sprintf("pod %s %s", pod.Name, whySilent(&pod))}
-		}
-		return report{status: status}
+		return best
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -30,12 +31,14 @@ const (
 type target struct {
 	v1alpha1.Endpoint
 	chainID int64
+	// again asks for another probe at once, one time for each value.
+	again string
 }
 
-func targetsOf(resolved *v1alpha1.ChainIndexerSpec) []target {
+func targetsOf(ci *v1alpha1.ChainIndexer, resolved *v1alpha1.ChainIndexerSpec) []target {
 	targets := make([]target, len(resolved.Endpoints))
 	for i, endpoint := range resolved.Endpoints {
-		targets[i] = target{Endpoint: endpoint, chainID: resolved.ChainID}
+		targets[i] = target{Endpoint: endpoint, chainID: resolved.ChainID, again: probeAgain(ci, endpoint.Name)}
 	}
 	return targets
 }
@@ -45,8 +48,13 @@ func (t target) fingerprint() string {
 	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%d %q %q %q %q", t.chainID, t.Name, t.URL, t.Headers, t.ReadBy)))
 }
 
-// passes holds the verdicts on endpoints that have passed, by fingerprint.
-type passes map[string]v1alpha1.EndpointStatus
+// pass says that an endpoint has passed with its present URL. No later verdict takes it back.
+type pass struct {
+	Fingerprint string                  `json:"fingerprint"`
+	Verdict     v1alpha1.EndpointStatus `json:"verdict"`
+}
+
+type passes []pass
 
 type probeFunc func(context.Context, target) v1alpha1.EndpointStatus
 
@@ -71,6 +79,7 @@ func probeThrough(dial dialFunc) probeFunc {
 		if result.Reason == probe.Unreachable && forbidden.Load() {
 			result.Message = "The operator does not call loopback, link-local or metadata addresses. Use a Service's name, or an address that pods can reach."
 		}
+		result.Time = result.Time.Truncate(time.Second) // as status stores it, or each pass would see a change
 		return result.Status(t.Name)
 	}
 }
@@ -87,40 +96,49 @@ type prober struct {
 
 type trial struct {
 	verdict v1alpha1.EndpointStatus
-	started time.Time
-	stop    context.CancelFunc
+	pass    *pass
+	again   string
+	// deadline is until when a handover waits for the first verdict.
+	deadline time.Time
+	stop     context.CancelFunc
 }
 
 func newProber(ctx context.Context, probe probeFunc, wake func(client.ObjectKey)) *prober {
 	return &prober{ctx: ctx, probe: probe, wake: wake, trials: map[client.ObjectKey]map[string]*trial{}}
 }
 
-// verdicts returns what is known of each target, starts probing the new ones unless they are recorded as passed, and
+// verdicts returns the latest on each target, starts probing the new ones unless they are recorded as passed, and
 // stops probing any others. patience is how much longer an unfinished first probe is worth waiting for.
-func (p *prober) verdicts(key client.ObjectKey, targets []target, recorded passes) (verdicts []v1alpha1.EndpointStatus, patience time.Duration) {
+func (p *prober) verdicts(key client.ObjectKey, targets []target, recorded passes) (verdicts []v1alpha1.EndpointStatus, passed passes, patience time.Duration) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	old, current := p.trials[key], map[string]*trial{}
 	for _, target := range targets {
 		id := target.fingerprint()
 		t, known := old[id]
-		if pass, passed := recorded[id]; !known && passed {
-			t = &trial{verdict: pass, stop: func() {}}
-		} else if !known {
-			t = p.start(key, target)
+		if !known {
+			t = &trial{deadline: time.Now().Add(patienceForProbe), stop: func() {}}
+			if i := slices.IndexFunc(recorded, func(p pass) bool { return p.Fingerprint == id }); i >= 0 {
+				t.pass, t.verdict = &recorded[i], recorded[i].Verdict
+			}
+		}
+		if (!known && t.pass == nil) || (target.again != "" && target.again != t.again) {
+			p.start(key, target, t)
 		}
 		current[id] = t
 		delete(old, id)
 		verdicts = append(verdicts, t.verdict)
-		if t.verdict.Reason == v1alpha1.ReasonProbing {
-			patience = max(patience, time.Until(t.started.Add(patienceForProbe)))
+		if t.pass != nil {
+			passed = append(passed, *t.pass)
+		} else if !judged(t.verdict) {
+			patience = max(patience, time.Until(t.deadline))
 		}
 	}
 	for _, t := range old {
 		t.stop()
 	}
 	p.trials[key] = current
-	return verdicts, patience
+	return verdicts, passed, patience
 }
 
 func (p *prober) forget(key client.ObjectKey) {
@@ -132,30 +150,40 @@ func (p *prober) forget(key client.ObjectKey) {
 	delete(p.trials, key)
 }
 
-func (p *prober) start(key client.ObjectKey, target target) *trial {
+func (p *prober) start(key client.ObjectKey, target target, t *trial) {
+	t.stop()
 	ctx, stop := context.WithCancel(p.ctx)
-	t := &trial{
-		verdict: v1alpha1.EndpointStatus{Name: target.Name, Reason: v1alpha1.ReasonProbing, Message: "The probe is running."},
-		started: time.Now(),
-		stop:    stop,
+	t.stop, t.again = stop, target.again
+	if t.pass == nil {
+		t.verdict = v1alpha1.EndpointStatus{Name: target.Name, Reason: v1alpha1.ReasonProbing, Message: "The probe is running."}
 	}
 	go func() {
 		retry := backoff.ExponentialBackOff{InitialInterval: firstRetry, MaxInterval: lastRetry, Multiplier: 2, RandomizationFactor: 0.2}
+		var last v1alpha1.EndpointStatus
 		for {
 			verdict := p.probe(ctx, target)
 			if ctx.Err() != nil {
 				return
 			}
-			p.mu.Lock()
-			t.verdict = verdict
-			p.mu.Unlock()
-			p.wake(key)
+			// The same failure over again is not worth a status write.
+			if verdict.Reason != last.Reason || verdict.Message != last.Message {
+				last = verdict
+				p.record(t, target, verdict)
+				p.wake(key)
+			}
 			if verdict.Ready || !sleep(ctx, retry.NextBackOff()) {
 				return
 			}
 		}
 	}()
-	return t
+}
+
+func (p *prober) record(t *trial, target target, verdict v1alpha1.EndpointStatus) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if t.verdict = verdict; verdict.Ready {
+		t.pass = &pass{Fingerprint: target.fingerprint(), Verdict: verdict}
+	}
 }
 
 // sleep returns false if ctx ended first.

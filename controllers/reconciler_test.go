@@ -4,12 +4,12 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	kstatus "sigs.k8s.io/cli-utils/pkg/kstatus/status"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/chainindexer/chainindexer/api/v1alpha1"
@@ -48,10 +48,10 @@ func (w *world) mounted() *v1alpha1.ChainIndexer {
 
 func (w *world) awaitRollout(generation int64) {
 	w.Helper()
-	require.Eventually(w, func() bool {
+	w.until(func() bool {
 		deployment := w.deployment()
 		return deployment != nil && deployment.Generation == generation
-	}, patienceForOperator, 20*time.Millisecond)
+	})
 }
 
 // Not parallel, since all tests share the operator.
@@ -59,7 +59,11 @@ func TestRestartedOperatorLeavesPodsAlone(t *testing.T) {
 	w := newWorld(t)
 	honest := w.addEndpoint("honest")
 	w.addEndpoint("clamping", clamps)
+	w.ci.Spec.Replicas, w.ci.Spec.Backfill.Workers, w.ci.Spec.PodTemplate = 2, 1, everyOverride()
+	w.ci.Annotations = map[string]string{"chainindexer.dev/reprobe": "honest"}
 	answer := w.start()
+	answer(loading())
+	w.until(func() bool { return w.job() != nil })
 	w.awaitVerdicts("FailClosed", "FailOpen")
 	readySince := w.ci.Status.Conditions[0].LastTransitionTime
 
@@ -109,6 +113,7 @@ func TestNoPodUntilAnEndpointPasses(t *testing.T) {
 	w.create()
 	w.awaitNotReady("FailOpen", "readBy: Block")
 	assert.Nil(t, w.deployment())
+	assert.Equal(t, kstatus.FailedStatus, w.judge(), "helm --wait need not wait for its timeout")
 
 	w.edit(func(s *v1alpha1.ChainIndexerSpec) { s.Endpoints[0].ReadBy = v1alpha1.ReadByBlock })
 	w.awaitRollout(1)
@@ -125,11 +130,14 @@ func TestMistakesAreNamedInStatus(t *testing.T) {
 			s.Contracts[0].ABI = v1alpha1.ABI{JSON: `[{"type":"function","name":"mint","inputs":[]},{"type":"event","name":"Minted","inputs":[]}]`}
 			s.Contracts[0].Events = []string{"mint"}
 		}, reasonInvalidSpec, "function"},
-		"a bad address":    {func(s *spec) { s.Contracts[0].Addresses[0] = "0x1234" }, reasonInvalidSpec, "0x1234"},
-		"no database":      {func(s *spec) { s.Database = nil }, reasonInvalidSpec, "spec.database"},
-		"a missing Secret": {func(s *spec) { s.Database.URLFrom = fromSecret("absent") }, reasonReferenceNotFound, `Secret "absent": not found`},
-		"a missing key":    {func(s *spec) { s.Database.URLFrom.SecretKeyRef.Key = "uri" }, reasonReferenceNotFound, `key "uri" of Secret "pg"`},
-		"a wrong chain id": {func(s *spec) { s.ChainID = 8453 }, "WrongChain", "31337"},
+		"a bad address":                   {func(s *spec) { s.Contracts[0].Addresses[0] = "0x1234" }, reasonInvalidSpec, "0x1234"},
+		"no database":                     {func(s *spec) { s.Database = nil }, reasonInvalidSpec, "spec.database"},
+		"a missing Secret":                {func(s *spec) { s.Database.URLFrom = fromSecret("absent") }, reasonReferenceNotFound, `Secret "absent": not found`},
+		"a missing key":                   {func(s *spec) { s.Database.URLFrom.SecretKeyRef.Key = "uri" }, reasonReferenceNotFound, `key "uri" of Secret "pg"`},
+		"a CA that is none":               {func(s *spec) { s.Database.CAFrom = fromSecret("pg") }, reasonInvalidSpec, "no PEM certificate"},
+		"a patch that raises privilege":   {func(s *spec) { s.PodTemplate = patched(`{"spec": {"hostNetwork": true}}`) }, reasonInvalidSpec, "spec.hostNetwork"},
+		"a label that Kubernetes refuses": {func(s *spec) { s.PodTemplate = &v1alpha1.PodTemplate{Labels: map[string]string{"a": "b c"}} }, reasonInvalidSpec, `"b c"`},
+		"a wrong chain id":                {func(s *spec) { s.ChainID = 8453 }, "WrongChain", "31337"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	kstatus "sigs.k8s.io/cli-utils/pkg/kstatus/status"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
@@ -56,6 +57,8 @@ func TestAPIServerAndLoadApplyTheSameRules(t *testing.T) {
 		{contract("startBlock: 5, endBlock: 5, allAddresses: false, where: [{arguments: [a], in: [b]}]"), ""},
 		{contract("factory: {contract: a, event: E, argument: b}"), ""},
 		{replace(addresses, "allAddresses: true"), ""},
+		{spec("suspend: true\n  replicas: 2\n  backfill: {workers: 3}\n  monitoring: {otlpEndpoint: 'http://collector:4318'}"), ""},
+		{spec("podTemplate: {resources: {limits: {cpu: 2, memory: 2Gi}}, tolerations: [{key: a}], patch: {spec: {schedulerName: b}}}"), ""},
 
 		{contract("startblock: 5"), `unknown field "spec.contracts[0].startblock"`},
 		{replace("  chainId: 1\n", ""), "spec.chainId"},
@@ -65,6 +68,11 @@ func TestAPIServerAndLoadApplyTheSameRules(t *testing.T) {
 		{replace("url:", "wsURL: a, wsURLFrom: "+ref+", url:"), "set at most one of wsURL and wsURLFrom"},
 		{replace("url:", "readBy: block, url:"), "spec.endpoints[0].readBy"},
 		{replace("[{name: main", "[{name: main, url: a}, {name: main"), "Duplicate value"},
+		{spec("replicas: 0"), "greater than or equal to 1"},
+		{spec("monitoring: {otlpEndpoint: 'https://user:key@collector'}"), "without credentials"},
+		{spec("podTemplate: {spec: {}}"), `unknown field "spec.podTemplate.spec"`},
+		{spec("database: {sslMode: require, urlFrom: " + ref + "}"), "sslMode goes with host"},
+		{spec("database: {host: pg, name: a, usernameFrom: " + ref + ", sslMode: disable, caFrom: " + ref + "}"), "caFrom implies"},
 		{spec("headDepth: -1"), "greater than or equal to 0"},
 		{spec("pollInterval: 2 seconds"), "such as 500ms or 2s"},
 		{spec("pollInterval: 0s"), "such as 500ms or 2s"},
@@ -103,6 +111,7 @@ func TestChainIDCannotChange(t *testing.T) {
 	w.addEndpoint("honest")
 	w.create()
 	assert.EqualValues(t, -1, w.ci.Status.ObservedGeneration, "an empty status must not count as healthy")
+	assert.Equal(t, kstatus.InProgressStatus, w.judge())
 	before := w.ci.DeepCopy()
 	w.ci.Spec.ChainID++
 	assert.ErrorContains(t, admin.Patch(t.Context(), w.ci, client.MergeFrom(before)), "chainId cannot be changed")

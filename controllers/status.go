@@ -23,6 +23,7 @@ const (
 	reasonEndpointsPassed   = "Passed"
 	reasonNotProbed         = "NotProbed"
 	reasonWaitingForPod     = "WaitingForPod"
+	reasonSuspending        = "Suspending"
 )
 
 const maxConditionMessage = 8 << 10
@@ -30,7 +31,7 @@ const maxConditionMessage = 8 << 10
 // nextStatus is ci's status after a pass that found this.
 func nextStatus(ci *v1alpha1.ChainIndexer, found findings) v1alpha1.ChainIndexerStatus {
 	status := *ci.Status.DeepCopy()
-	status.ObservedGeneration = ci.Generation
+	status.ObservedGeneration, status.LastHandledReconcileAt = ci.Generation, ci.Annotations[v1alpha1.ReconcileAnnotation]
 	var reported v1alpha1.ChainIndexerStatus
 	if found.report.status != nil {
 		reported = *found.report.status
@@ -39,34 +40,87 @@ func nextStatus(ci *v1alpha1.ChainIndexer, found findings) v1alpha1.ChainIndexer
 	if found.verdicts != nil {
 		status.Endpoints = mergeVerdicts(ci, found, reported.Endpoints)
 	}
+	status.Requests = requestStatuses(ci, found, reported.Requests)
 
-	set := func(c metav1.Condition) {
+	conditions := activeConditions(found, status.Endpoints, reported.Conditions)
+	if ci.Spec.Suspend {
+		conditions, status.Lag = suspendedConditions(found), nil
+		for i := range status.Contracts {
+			status.Contracts[i].EstimatedFinish = nil
+		}
+	}
+	setConditions(&status, conditions)
+	return status
+}
+
+// setConditions takes Ready first. As kstatus has it, what is not Ready is either Stalled or Reconciling, and each of
+// those two is present only while it is true.
+func setConditions(status *v1alpha1.ChainIndexerStatus, conditions []metav1.Condition) {
+	if ready := conditions[0]; ready.Status != metav1.ConditionTrue && meta.FindStatusCondition(conditions, v1alpha1.ConditionStalled) == nil {
+		conditions = append(conditions, holding(v1alpha1.ConditionReconciling, ready))
+	}
+	status.Conditions = slices.DeleteFunc(status.Conditions, func(c metav1.Condition) bool { return meta.FindStatusCondition(conditions, c.Type) == nil })
+	for _, c := range conditions {
 		meta.SetStatusCondition(&status.Conditions, metav1.Condition{
 			Type: c.Type, Status: c.Status, Reason: cmp.Or(c.Reason, c.Type),
-			Message: truncate(c.Message, maxConditionMessage), ObservedGeneration: ci.Generation,
+			Message: truncate(c.Message, maxConditionMessage), ObservedGeneration: status.ObservedGeneration,
 		})
 	}
+}
+
+// holding is a true condition with the reason and message of its cause.
+func holding(conditionType string, cause metav1.Condition) metav1.Condition {
+	return metav1.Condition{Type: conditionType, Status: metav1.ConditionTrue, Reason: cause.Reason, Message: cause.Message}
+}
+
+func activeConditions(found findings, verdicts []v1alpha1.EndpointStatus, reported []metav1.Condition) []metav1.Condition {
 	fromPod := func(conditionType string) metav1.Condition {
-		if c := meta.FindStatusCondition(reported.Conditions, conditionType); c != nil {
+		if c := meta.FindStatusCondition(reported, conditionType); c != nil {
 			return *c
 		}
 		return metav1.Condition{Type: conditionType, Status: metav1.ConditionUnknown, Reason: reasonWaitingForPod, Message: "no pod has reported"}
 	}
-	endpoints, stalled := endpointsCondition(status.Endpoints), fromPod(v1alpha1.ConditionStalled)
-	if o := found.obstacle; o != nil && o.stalled {
-		stalled.Status, stalled.Reason, stalled.Message = metav1.ConditionTrue, o.reason, o.Error()
+	endpoints, stalled := endpointsCondition(verdicts), fromPod(v1alpha1.ConditionStalled)
+	mayRecover := func(e v1alpha1.EndpointStatus) bool {
+		return e.Reason != probe.FailOpen && e.Reason != probe.WrongChain
 	}
-	set(readyCondition(found, endpoints, stalled, fromPod(v1alpha1.ConditionReady)))
-	set(endpoints)
-	set(fromPod(v1alpha1.ConditionDatabaseReady))
-	set(fromPod(v1alpha1.ConditionSynced))
-	set(fromPod(v1alpha1.ConditionBackfilled))
+	switch o := found.obstacle; {
+	case o != nil && o.stalled:
+		stalled = holding(stalled.Type, metav1.Condition{Reason: o.reason, Message: o.Error()})
+	case found.verdicts != nil && !slices.ContainsFunc(verdicts, mayRecover):
+		stalled = holding(stalled.Type, endpoints)
+	case !found.handedOver && stalled.Reason == reasonInvalidSpec:
+		stalled.Status = metav1.ConditionFalse // The pod speaks of a spec that is being replaced.
+	}
+	conditions := []metav1.Condition{
+		readyCondition(found, endpoints, stalled, fromPod(v1alpha1.ConditionReady)), endpoints,
+		fromPod(v1alpha1.ConditionDatabaseReady), fromPod(v1alpha1.ConditionSynced), fromPod(v1alpha1.ConditionBackfilled),
+	}
 	if stalled.Status == metav1.ConditionTrue {
-		set(stalled)
-	} else {
-		meta.RemoveStatusCondition(&status.Conditions, v1alpha1.ConditionStalled)
+		conditions = append(conditions, stalled)
 	}
-	return status
+	return conditions
+}
+
+// suspendedConditions has Ready true once the pods are gone, like a Deployment that is scaled to zero: otherwise
+// helm --wait and Flux would wait for a suspension until they time out.
+func suspendedConditions(found findings) []metav1.Condition {
+	ready := metav1.Condition{Type: v1alpha1.ConditionReady, Status: metav1.ConditionFalse}
+	switch {
+	case found.obstacle != nil:
+		ready.Reason, ready.Message = found.obstacle.reason, found.obstacle.Error()
+	case found.deployment != nil && found.deployment.Status.Replicas > 0:
+		ready.Reason, ready.Message = reasonSuspending, "the pods are being stopped"
+	default:
+		ready.Status, ready.Reason, ready.Message = metav1.ConditionTrue, v1alpha1.ReasonSuspended, "suspended: nothing is indexed"
+	}
+	return []metav1.Condition{
+		ready,
+		{Type: v1alpha1.ConditionEndpointsReady, Status: metav1.ConditionUnknown, Reason: v1alpha1.ReasonSuspended},
+		{Type: v1alpha1.ConditionDatabaseReady, Status: metav1.ConditionUnknown, Reason: v1alpha1.ReasonSuspended},
+		{Type: v1alpha1.ConditionSynced, Status: metav1.ConditionFalse, Reason: v1alpha1.ReasonSuspended},
+		{Type: v1alpha1.ConditionBackfilled, Status: metav1.ConditionUnknown, Reason: v1alpha1.ReasonSuspended},
+	}
 }
 
 // takeProgress keeps the last known heights while a new pod has none to report.
@@ -76,6 +130,7 @@ func takeProgress(status *v1alpha1.ChainIndexerStatus, reported v1alpha1.ChainIn
 		status.IndexedBlock, status.ConfirmedBlock, status.FinalizedBlock = reported.IndexedBlock, reported.ConfirmedBlock, reported.FinalizedBlock
 		status.Lag = new(max(0, status.HeadBlock-status.IndexedBlock))
 	}
+	status.LastReorg = cmp.Or(reported.LastReorg, status.LastReorg)
 	if len(reported.Contracts) > 0 {
 		status.Contracts = reported.Contracts
 	}
@@ -88,10 +143,12 @@ func mergeVerdicts(ci *v1alpha1.ChainIndexer, found findings, reported []v1alpha
 		later, before := named(reported, verdict.Name), named(ci.Status.Endpoints, verdict.Name)
 		switch {
 		case verdict.Ready && found.handedOver && judged(later):
-			later.Probe = cmp.Or(later.Probe, verdict.Probe)
+			if later.Probe == nil || (later.Ready && verdict.Probe != nil && later.Probe.Time.Before(&verdict.Probe.Time)) {
+				later.Probe = verdict.Probe
+			}
 			merged[i] = later
 		case !judged(verdict) && judged(before) && !before.Ready && ci.Status.ObservedGeneration == ci.Generation:
-			merged[i] = before // A restarted operator probes again; the failure stands meanwhile.
+			merged[i] = before // The failure stands while it is probed again, as it is by a restarted operator.
 		}
 	}
 	return merged
@@ -158,6 +215,8 @@ func readyCondition(found findings, endpoints, stalled, pod metav1.Condition) me
 		return notReady(v1alpha1.ReasonProbing, "waiting for the other endpoints' probes")
 	case found.report.status == nil:
 		return notReady(reasonWaitingForPod, cmp.Or(replicaFailure(found.deployment), found.report.silence))
+	case found.report.role() == standby:
+		return notReady(v1alpha1.ReasonStandby, "waiting for the lease, which an older pod or another indexer of this schema holds")
 	case pod.Status == metav1.ConditionTrue:
 		pod.Message = cmp.Or(pod.Message, endpoints.Message)
 		return pod

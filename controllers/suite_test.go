@@ -25,8 +25,11 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
+	kstatus "sigs.k8s.io/cli-utils/pkg/kstatus/status"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
@@ -43,9 +46,11 @@ const (
 )
 
 var (
+	env   *envtest.Environment
 	admin client.Client
 	// operatorConfig has the generated role and nothing else.
 	operatorConfig *rest.Config
+	operatorRole   rbacv1.ClusterRole
 	operatorWrites atomic.Int64
 	stopOperator   func() error
 
@@ -60,11 +65,12 @@ var (
 
 func TestMain(m *testing.M) {
 	ctrl.SetLogger(logr.Discard())
-	env := &envtest.Environment{CRDDirectoryPaths: []string{"../config/crd/bases"}, BinaryAssetsDirectory: "../.tools/bin", UseExistingCluster: new(false)}
+	env = &envtest.Environment{CRDDirectoryPaths: []string{"../config/crd/bases"}, BinaryAssetsDirectory: "../.tools/bin", UseExistingCluster: new(false)}
 	env.ControlPlane.GetAPIServer().Configure().
 		Set("advertise-address", "192.0.2.1"). // which it cannot work out on a machine with no default route
+		Set("service-cluster-ip-range", "10.0.0.0/16").
 		Append("enable-admission-plugins", "OwnerReferencesPermissionEnforcement")
-	err := setUp(env)
+	err := setUp()
 	if err == nil {
 		startOperator()
 		m.Run()
@@ -75,7 +81,7 @@ func TestMain(m *testing.M) {
 	}
 }
 
-func setUp(env *envtest.Environment) error {
+func setUp() error {
 	config, err := env.Start()
 	if err := errors.Join(err, v1alpha1.AddToScheme(scheme.Scheme)); err != nil {
 		return err
@@ -88,24 +94,27 @@ func setUp(env *envtest.Environment) error {
 		return err
 	}
 	operatorConfig = user.Config()
-	operatorConfig.Wrap(func(next http.RoundTripper) http.RoundTripper { return writeCounter{next} })
+	operatorConfig.Wrap(func(next http.RoundTripper) http.RoundTripper { return writeCounter{next, "/chain-", &operatorWrites} })
 
-	var role rbacv1.ClusterRole
 	text, err := os.ReadFile("../config/rbac/role.yaml")
-	return errors.Join(err, yaml.Unmarshal(text, &role), admin.Create(context.Background(), &role),
+	return errors.Join(err, yaml.Unmarshal(text, &operatorRole), admin.Create(context.Background(), &operatorRole),
 		admin.Create(context.Background(), &rbacv1.ClusterRoleBinding{
-			ObjectMeta: metav1.ObjectMeta{Name: role.Name},
-			RoleRef:    rbacv1.RoleRef{Kind: "ClusterRole", Name: role.Name},
+			ObjectMeta: metav1.ObjectMeta{Name: operatorRole.Name},
+			RoleRef:    rbacv1.RoleRef{Kind: "ClusterRole", Name: operatorRole.Name},
 			Subjects:   []rbacv1.Subject{{Kind: rbacv1.UserKind, Name: "operator"}},
 		}))
 }
 
-// writeCounter counts the writes to Secrets and Deployments.
-type writeCounter struct{ next http.RoundTripper }
+// writeCounter counts the writes whose path has a part.
+type writeCounter struct {
+	next  http.RoundTripper
+	part  string
+	count *atomic.Int64
+}
 
 func (w writeCounter) RoundTrip(r *http.Request) (*http.Response, error) {
-	if r.Method != http.MethodGet && strings.HasSuffix(r.URL.Path, "-indexer") {
-		operatorWrites.Add(1)
+	if r.Method != http.MethodGet && strings.Contains(r.URL.Path, w.part) && !strings.Contains(r.URL.Path, "/events") {
+		w.count.Add(1)
 	}
 	return w.next.RoundTrip(r)
 }
@@ -124,18 +133,18 @@ func startOperator() {
 
 // world is a namespace with a database's Secret, a chain, and a resource that is yet to be created.
 type world struct {
-	*testing.T
+	testing.TB
 	chain *fakechain.Chain
 	ci    *v1alpha1.ChainIndexer
 }
 
-func newWorld(t *testing.T) *world {
+func newWorld(t testing.TB) *world {
 	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{
 		Name:   strings.ToLower(rand.Text()),
 		Labels: map[string]string{"pod-security.kubernetes.io/enforce": "restricted"},
 	}}
 	require.NoError(t, admin.Create(t.Context(), namespace))
-	w := &world{T: t, chain: fakechain.New(t), ci: &v1alpha1.ChainIndexer{
+	w := &world{TB: t, chain: fakechain.New(t), ci: &v1alpha1.ChainIndexer{
 		ObjectMeta: metav1.ObjectMeta{Namespace: namespace.Name, Name: "chain"},
 		Spec: v1alpha1.ChainIndexerSpec{
 			ChainID:  fakechain.DefaultChainID,
@@ -186,6 +195,21 @@ func (w *world) edit(change func(*v1alpha1.ChainIndexerSpec)) {
 	require.NoError(w, admin.Patch(w.Context(), w.ci, client.MergeFrom(before)))
 }
 
+func (w *world) annotate(name, value string) {
+	before := w.ci.DeepCopy()
+	metav1.SetMetaDataAnnotation(&w.ci.ObjectMeta, v1alpha1.AnnotationPrefix+name, value)
+	require.NoError(w, admin.Patch(w.Context(), w.ci, client.MergeFrom(before)))
+}
+
+// judge returns what Helm and Flux make of the resource.
+func (w *world) judge() kstatus.Status {
+	object, err := runtime.DefaultUnstructuredConverter.ToUnstructured(w.ci)
+	require.NoError(w, err)
+	result, err := kstatus.Compute(&unstructured.Unstructured{Object: object})
+	require.NoError(w, err)
+	return result.Status
+}
+
 // await waits for a status of the present generation that passes check, and holds it to the rules of every status.
 func (w *world) await(check func(assert.TestingT, v1alpha1.ChainIndexerStatus)) {
 	w.Helper()
@@ -199,9 +223,15 @@ func (w *world) await(check func(assert.TestingT, v1alpha1.ChainIndexerStatus)) 
 
 	ready := meta.FindStatusCondition(w.ci.Status.Conditions, v1alpha1.ConditionReady)
 	require.NotNil(w, ready)
-	if meta.FindStatusCondition(w.ci.Status.Conditions, v1alpha1.ConditionStalled) != nil {
-		assert.Equal(w, metav1.ConditionFalse, ready.Status)
+	var summary []kstatus.Status
+	for name, verdict := range map[string]kstatus.Status{
+		v1alpha1.ConditionReady: kstatus.CurrentStatus, v1alpha1.ConditionReconciling: kstatus.InProgressStatus, v1alpha1.ConditionStalled: kstatus.FailedStatus,
+	} {
+		if meta.IsStatusConditionTrue(w.ci.Status.Conditions, name) {
+			summary = append(summary, verdict)
+		}
 	}
+	assert.Equal(w, []kstatus.Status{w.judge()}, summary, "exactly one of Ready, Reconciling and Stalled holds, and kstatus agrees")
 	w.assertNoSecrets(w.ci.Status)
 }
 
@@ -248,15 +278,34 @@ func (w *world) assertNoSecrets(shown any) {
 	assert.NotContains(w, string(text), password)
 }
 
-// deployment is nil if there is none.
-func (w *world) deployment() *appsv1.Deployment {
-	var deployment appsv1.Deployment
-	err := admin.Get(w.Context(), client.ObjectKey{Namespace: w.ci.Namespace, Name: workloadName(w.ci)}, &deployment)
+// owned returns nil if there is no such object.
+func owned[T any, O interface {
+	*T
+	client.Object
+}](w *world, name string) O {
+	object := O(new(T))
+	err := admin.Get(w.Context(), client.ObjectKey{Namespace: w.ci.Namespace, Name: name}, object)
 	if apierrors.IsNotFound(err) {
 		return nil
 	}
 	assert.NoError(w, err)
-	return &deployment
+	return object
+}
+
+func (w *world) deployment() *appsv1.Deployment {
+	return owned[appsv1.Deployment](w, workloadName(w.ci))
+}
+
+func (w *world) until(holds func() bool) {
+	w.Helper()
+	require.Eventually(w, holds, patienceForOperator, 20*time.Millisecond)
+}
+
+// settle does the Deployment controller's part.
+func (w *world) settle(replicas int32) {
+	deployment := w.deployment()
+	deployment.Status = appsv1.DeploymentStatus{ObservedGeneration: deployment.Generation, Replicas: replicas, UpdatedReplicas: replicas}
+	require.NoError(w, admin.Status().Update(w.Context(), deployment))
 }
 
 // runPod does the kubelet's part, and returns what sets the pod's answer at /v1/status.

@@ -1,51 +1,61 @@
 package controllers
 
 import (
-	"maps"
-	"path"
-	"slices"
-	"strconv"
+	"crypto/sha256"
+	"fmt"
+	"math"
+	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/types"
+	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/apimachinery/pkg/util/validation"
 	appsv1ac "k8s.io/client-go/applyconfigurations/apps/v1"
+	batchv1ac "k8s.io/client-go/applyconfigurations/batch/v1"
 	corev1ac "k8s.io/client-go/applyconfigurations/core/v1"
 	metav1ac "k8s.io/client-go/applyconfigurations/meta/v1"
+	policyv1ac "k8s.io/client-go/applyconfigurations/policy/v1"
 
 	"github.com/chainindexer/chainindexer/api/v1alpha1"
-	"github.com/chainindexer/chainindexer/manifest"
 )
 
+const managedByLabel = "app.kubernetes.io/managed-by"
+
+// The components that a resource's objects are labelled as.
 const (
-	managedByLabel   = "app.kubernetes.io/managed-by"
-	digestAnnotation = "chainindexer.dev/config-digest"
-	configFolder     = "/etc/chainindexer"
-	httpPortName     = "http"
-	containerName    = "indexer"
+	indexerComponent = "indexer"
+	workerComponent  = "worker"
+	configComponent  = "config"
 )
 
-// PodOptions are the settings that all indexer pods share.
-type PodOptions struct {
-	Image            string
-	ImagePullPolicy  corev1.PullPolicy
-	ImagePullSecrets []string
-	Resources        corev1.ResourceRequirements
+// keepFinishedJob, in seconds, is also how soon workers start again if history is missing after they have ended.
+const keepFinishedJob = 600
+
+// workloadName names the Deployment, the Service, the PodDisruptionBudget and the Secret of passes.
+func workloadName(ci *v1alpha1.ChainIndexer) string { return childName(ci, "indexer") }
+
+func jobName(ci *v1alpha1.ChainIndexer) string { return childName(ci, "backfill") }
+
+// childName is fit for a Service, which takes no dot, no leading digit and at most 63 characters.
+func childName(ci *v1alpha1.ChainIndexer, suffix string) string {
+	if name := ci.Name + "-" + suffix; len(validation.IsDNS1035Label(name)) == 0 {
+		return name
+	}
+	return fmt.Sprintf("c-%.40s-%.4x-%s", strings.ReplaceAll(ci.Name, ".", "-"), sha256.Sum256([]byte(ci.Name)), suffix)
 }
 
-// workloadName names both the Deployment and the Secret.
-func workloadName(ci *v1alpha1.ChainIndexer) string {
-	return ci.Name + "-indexer"
-}
-
-func workloadLabels(name string) map[string]string {
+func labelsOf(name, component string) map[string]string {
 	return map[string]string{
 		"app.kubernetes.io/name":      "chainindexer",
-		"app.kubernetes.io/component": "indexer",
+		"app.kubernetes.io/component": component,
 		"app.kubernetes.io/instance":  name,
 		managedByLabel:                operatorName,
 	}
+}
+
+func selectorOf(ci *v1alpha1.ChainIndexer, component string) *metav1ac.LabelSelectorApplyConfiguration {
+	return metav1ac.LabelSelector().WithMatchLabels(labelsOf(ci.Name, component))
 }
 
 func ownedBy(ci *v1alpha1.ChainIndexer) *metav1ac.OwnerReferenceApplyConfiguration {
@@ -54,90 +64,64 @@ func ownedBy(ci *v1alpha1.ChainIndexer) *metav1ac.OwnerReferenceApplyConfigurati
 		WithName(ci.Name).WithUID(ci.UID).WithController(true)
 }
 
-func buildSecret(ci *v1alpha1.ChainIndexer, h *handover) *corev1ac.SecretApplyConfiguration {
-	return corev1ac.Secret(workloadName(ci), ci.Namespace).
-		WithLabels(workloadLabels(ci.Name)).
+func buildSecret(ci *v1alpha1.ChainIndexer, name, component, key string, value []byte) *corev1ac.SecretApplyConfiguration {
+	return corev1ac.Secret(name, ci.Namespace).
+		WithLabels(labelsOf(ci.Name, component)).
 		WithOwnerReferences(ownedBy(ci)).
-		WithData(map[string][]byte{manifestKey: h.manifest, passesKey: h.passes})
+		WithData(map[string][]byte{key: value})
 }
 
-func buildDeployment(ci *v1alpha1.ChainIndexer, h *handover, secret types.UID, options PodOptions) *appsv1ac.DeploymentApplyConfiguration {
-	labels := workloadLabels(ci.Name)
-	// The pods may overlap: a lease in the database lets one write at a time.
+func buildDeployment(ci *v1alpha1.ChainIndexer, pod *podTemplate) *appsv1ac.DeploymentApplyConfiguration {
+	// An old pod stops only once a new one has opened the database. A lease there lets one write at a time.
 	overlap := appsv1ac.RollingUpdateDeployment().WithMaxUnavailable(intstr.FromInt32(0)).WithMaxSurge(intstr.FromInt32(1))
 	return appsv1ac.Deployment(workloadName(ci), ci.Namespace).
-		WithLabels(labels).
+		WithLabels(labelsOf(ci.Name, indexerComponent)).
 		WithOwnerReferences(ownedBy(ci)).
 		WithSpec(appsv1ac.DeploymentSpec().
-			WithReplicas(1).
-			WithRevisionHistoryLimit(2).
-			WithSelector(metav1ac.LabelSelector().WithMatchLabels(labels)).
+			WithReplicas(ci.Spec.Replicas).
+			WithRevisionHistoryLimit(0). // an old revision's Secret is gone
+			WithSelector(selectorOf(ci, indexerComponent)).
 			WithStrategy(appsv1ac.DeploymentStrategy().WithType(appsv1.RollingUpdateDeploymentStrategyType).WithRollingUpdate(overlap)).
-			WithTemplate(corev1ac.PodTemplateSpec().
-				WithLabels(labels).
-				WithAnnotations(map[string]string{digestAnnotation: h.digest(secret)}).
-				WithSpec(buildPod(ci, h, options))))
+			WithTemplate(pod))
 }
 
-func digestOf(deployment *appsv1.Deployment) string {
-	return deployment.Spec.Template.Annotations[digestAnnotation]
+// rolledOut reports whether no pod of an earlier revision is left.
+func rolledOut(deployment *appsv1.Deployment) bool {
+	status := deployment.Status
+	return status.ObservedGeneration == deployment.Generation && status.Replicas == status.UpdatedReplicas
 }
 
-func buildPod(ci *v1alpha1.ChainIndexer, h *handover, options PodOptions) *corev1ac.PodSpecApplyConfiguration {
-	pod := corev1ac.PodSpec().
-		WithAutomountServiceAccountToken(false).
-		WithEnableServiceLinks(false).
-		WithSecurityContext(corev1ac.PodSecurityContext().
-			WithRunAsNonRoot(true).
-			WithSeccompProfile(corev1ac.SeccompProfile().WithType(corev1.SeccompProfileTypeRuntimeDefault))).
-		WithContainers(buildContainer(options)).
-		WithVolumes(corev1ac.Volume().WithName("config").WithProjected(buildConfigVolume(ci, h)))
-	for _, name := range options.ImagePullSecrets {
-		pod.WithImagePullSecrets(corev1ac.LocalObjectReference().WithName(name))
+func buildService(ci *v1alpha1.ChainIndexer) *corev1ac.ServiceApplyConfiguration {
+	port := func(name string, number int32) *corev1ac.ServicePortApplyConfiguration {
+		return corev1ac.ServicePort().WithName(name).WithPort(number).WithTargetPort(intstr.FromString(name)).WithProtocol(corev1.ProtocolTCP)
 	}
-	return pod
+	return corev1ac.Service(workloadName(ci), ci.Namespace).
+		WithLabels(labelsOf(ci.Name, indexerComponent)).
+		WithOwnerReferences(ownedBy(ci)).
+		WithSpec(corev1ac.ServiceSpec().
+			WithType(corev1.ServiceTypeClusterIP).
+			WithSelector(labelsOf(ci.Name, indexerComponent)).
+			WithPorts(port(httpPortName, httpPort), port(metricsPortName, metricsPort)))
 }
 
-func buildContainer(options PodOptions) *corev1ac.ContainerApplyConfiguration {
-	check := func(path string) *corev1ac.ProbeApplyConfiguration {
-		return corev1ac.Probe().WithTimeoutSeconds(5).
-			WithHTTPGet(corev1ac.HTTPGetAction().WithPath(path).WithPort(intstr.FromString(httpPortName)))
-	}
-	resources := options.Resources.DeepCopy() // an apply decodes the server's answer into these maps
-	container := corev1ac.Container().
-		WithName(containerName).
-		WithImage(options.Image).
-		WithImagePullPolicy(options.ImagePullPolicy).
-		WithArgs("run", "--supervised", "-f", configFolder, "--listen", ":8080", "--metrics-listen", ":9090").
-		WithPorts(
-			corev1ac.ContainerPort().WithName(httpPortName).WithContainerPort(8080).WithProtocol(corev1.ProtocolTCP),
-			corev1ac.ContainerPort().WithName("metrics").WithContainerPort(9090).WithProtocol(corev1.ProtocolTCP)).
-		WithLivenessProbe(check("/healthz").WithPeriodSeconds(10).WithFailureThreshold(6)).
-		WithReadinessProbe(check("/readyz").WithPeriodSeconds(2)).
-		WithResources(corev1ac.ResourceRequirements().WithRequests(resources.Requests).WithLimits(resources.Limits)).
-		WithVolumeMounts(corev1ac.VolumeMount().WithName("config").WithMountPath(configFolder).WithReadOnly(true)).
-		WithTerminationMessagePolicy(corev1.TerminationMessageFallbackToLogsOnError).
-		WithSecurityContext(corev1ac.SecurityContext().
-			WithAllowPrivilegeEscalation(false).
-			WithReadOnlyRootFilesystem(true).
-			WithCapabilities(corev1ac.Capabilities().WithDrop("ALL")))
-	if limit := resources.Limits.Memory().Value(); limit > 0 {
-		// The collector works harder from here on, before the kernel would kill the pod.
-		container.WithEnv(corev1ac.EnvVar().WithName("GOMEMLIMIT").WithValue(strconv.FormatInt(limit/10*9, 10)))
-	}
-	return container
+func buildDisruptionBudget(ci *v1alpha1.ChainIndexer) *policyv1ac.PodDisruptionBudgetApplyConfiguration {
+	return policyv1ac.PodDisruptionBudget(workloadName(ci), ci.Namespace).
+		WithLabels(labelsOf(ci.Name, indexerComponent)).
+		WithOwnerReferences(ownedBy(ci)).
+		WithSpec(policyv1ac.PodDisruptionBudgetSpec().
+			WithSelector(selectorOf(ci, indexerComponent)).
+			WithMaxUnavailable(intstr.FromInt32(1)).
+			WithUnhealthyPodEvictionPolicy(policyv1.AlwaysAllow)) // or a database's outage would block a drain
 }
 
-// buildConfigVolume lays out a folder as manifest.Load reads it.
-func buildConfigVolume(ci *v1alpha1.ChainIndexer, h *handover) *corev1ac.ProjectedVolumeSourceApplyConfiguration {
-	volume := corev1ac.ProjectedVolumeSource().WithSources(corev1ac.VolumeProjection().WithSecret(
-		corev1ac.SecretProjection().WithName(workloadName(ci)).WithItems(corev1ac.KeyToPath().WithKey(manifestKey).WithPath(manifestKey))))
-	for _, name := range slices.Sorted(maps.Keys(h.configMaps)) {
-		configMap := corev1ac.ConfigMapProjection().WithName(name)
-		for _, key := range slices.Sorted(maps.Keys(h.configMaps[name])) {
-			configMap.WithItems(corev1ac.KeyToPath().WithKey(key).WithPath(path.Join(manifest.ConfigMapFolder, name, key)))
-		}
-		volume.WithSources(corev1ac.VolumeProjection().WithConfigMap(configMap))
-	}
-	return volume
+// buildJob sets no completions: the workers share one queue, and the first to exit 0 has seen it empty.
+func buildJob(ci *v1alpha1.ChainIndexer, pod *podTemplate) *batchv1ac.JobApplyConfiguration {
+	return batchv1ac.Job(jobName(ci), ci.Namespace).
+		WithLabels(labelsOf(ci.Name, workerComponent)).
+		WithOwnerReferences(ownedBy(ci)).
+		WithSpec(batchv1ac.JobSpec().
+			WithParallelism(ci.Spec.Backfill.Workers).
+			WithBackoffLimit(math.MaxInt32). // a worker may die any number of times
+			WithTTLSecondsAfterFinished(keepFinishedJob).
+			WithTemplate(pod))
 }

@@ -22,7 +22,7 @@ func TestWorkloadMatchesGoldenFile(t *testing.T) {
 	ci := &v1alpha1.ChainIndexer{
 		ObjectMeta: metav1.ObjectMeta{Namespace: "prod", Name: "base", UID: "resource-uid"},
 		Spec: v1alpha1.ChainIndexerSpec{
-			ChainID:   8453,
+			ChainID: 8453, Replicas: 2, Backfill: v1alpha1.Backfill{Workers: 3, Concurrency: 64},
 			Endpoints: []v1alpha1.Endpoint{{Name: "failed", URLFrom: fromSecret("failed")}, {Name: "passed", URLFrom: fromSecret("passed")}},
 			Contracts: []v1alpha1.Contract{{Name: "token", AllAddresses: true, ABI: v1alpha1.ABI{ConfigMapKeyRef: &v1alpha1.KeyRef{Name: "abis", Key: "token.json"}}}},
 		},
@@ -32,13 +32,22 @@ func TestWorkloadMatchesGoldenFile(t *testing.T) {
 		{Kind: manifest.KindSecret, Name: "passed"}:  {"url": []byte("https://b.example"), "unused": []byte("x")},
 		{Kind: manifest.KindConfigMap, Name: "abis"}: {"token.json": []byte("[]"), "unused": []byte("x")},
 	}
-	h, err := newHandover(ci, read, targetsOf(&ci.Spec), []v1alpha1.EndpointStatus{{}, {Ready: true}})
+	h, err := newHandover(ci, read, passes{{Verdict: v1alpha1.EndpointStatus{Name: "passed"}}})
 	require.NoError(t, err)
-	deployment, err := yaml.Marshal(buildDeployment(ci, h, "secret-uid", podOptions))
+	pods := podBuilder{PodOptions: podOptions, ci: ci, secret: h.secretName(ci, "secret-uid"), configMaps: h.configMaps, patch: []byte("{}")}
+	indexer, err := pods.indexer()
 	require.NoError(t, err)
+	worker, err := pods.worker()
+	require.NoError(t, err)
+	var got string
+	for _, object := range []any{buildDeployment(ci, indexer), buildService(ci), buildDisruptionBudget(ci), buildJob(ci, worker)} {
+		text, err := yaml.Marshal(object)
+		require.NoError(t, err)
+		got += string(text) + "---\n"
+	}
+	got += string(h.manifest)
 
 	const golden = "testdata/workload.yaml"
-	got := string(deployment) + "---\n" + string(h.manifest)
 	if *update {
 		require.NoError(t, os.WriteFile(golden, []byte(got), 0o644))
 	}

@@ -19,6 +19,7 @@ type operatorCmd struct {
 	ImagePullPolicy string   `default:"IfNotPresent" enum:"Always,IfNotPresent,Never" help:"When to pull that image."`
 	ImagePullSecret []string `help:"Secret, in each resource's namespace, to pull that image with."`
 	Resources       string   `default:"{}" help:"Requests and limits of the indexer pods, as JSON."`
+	Namespace       []string `help:"Namespace to operate, which may be repeated. Default: all."`
 	Listen          string   `default:"127.0.0.1:8081" help:"Address of /healthz and /readyz."`
 	MetricsListen   string   `default:"127.0.0.1:9091" help:"Address of /metrics."`
 	LeaderElect     bool     `help:"Wait for a lease before acting, so that several operators can run."`
@@ -39,6 +40,7 @@ func (c *operatorCmd) Run(ctx context.Context) error {
 	}
 	return controllers.Run(ctx, config, controllers.Options{
 		Pod:            pod,
+		Namespaces:     c.Namespace,
 		HealthAddress:  c.Listen,
 		MetricsAddress: c.MetricsListen,
 		LeaderElection: c.LeaderElect,

@@ -121,66 +121,83 @@ func randomBlocks(rng *rand.Rand, n int) []fakechain.Block {
 	return blocks
 }
 
+// history is a world whose spec is edited at random.
+type history struct {
+	*world
+	now, before design
+}
+
+func (h *history) mutate(changes int) {
+	now := h.now
+	for i, chosen := range now.contracts {
+		now.contracts[i] = slices.Clone(chosen)
+	}
+	for range changes {
+		now.mutate(h.rng)
+	}
+	if h.rng.IntN(4) == 0 {
+		now = h.before
+	}
+	h.now, h.before = now, h.now
+	h.t.Log(now.spec())
+	h.edit("logChunk: 16\n%s", now.spec())
+}
+
+// disturb edits the spec of a running indexer, and goes on with the chain, perhaps with a kill and a request.
+func (h *history) disturb() {
+	h.mutate(1 + h.rng.IntN(2))
+	// A request that makes no sense now is refused, which does no harm.
+	name := fmt.Sprint("c", h.rng.IntN(2))
+	if requests := [][]string{{"rebuild", name}, {"drop", name}, {"rewind", "--to", fmt.Sprint(15 + h.rng.IntN(30))}}; h.rng.IntN(5) == 0 {
+		h.request(append(requests[h.rng.IntN(len(requests))], "--no-wait")...)
+	}
+	for range 2 {
+		time.Sleep(time.Duration(h.rng.IntN(400)) * time.Millisecond) // so that the next blow falls anywhere
+		if h.rng.IntN(4) == 0 {
+			h.Kill()
+			h.Start()
+		}
+		depth := h.rng.IntN(2) * h.rng.IntN(6)
+		h.Reorg(depth, randomBlocks(h.rng, depth+1+h.rng.IntN(3))...)
+	}
+}
+
+// compare waits for the running indexer to equal a fresh run, and checks that it still does when all its work is done.
+func (h *history) compare() {
+	fresh := h.beside()
+	fresh.sync("%s", h.now.spec())
+	queries := map[string][]string{}
+	for _, view := range fresh.views(`^(root_|c\d_|sums)`) {
+		query := `SELECT to_jsonb(v) - 'confirmations' - 'confirmed' - 'finalized' FROM ` + view + ` v ORDER BY 1`
+		queries[query] = fresh.Rows(query)
+		h.AwaitRows(query, queries[query]...)
+	}
+	fresh.DB.Close()
+	h.Kill()
+	h.Once()
+	for query, want := range queries {
+		h.expect(query, want...)
+	}
+	require.NotRegexp(h.t, "level=ERROR|will open the database again|part=upkeep", h.Output())
+}
+
 func TestAnyEditsGiveTheViewsOfAFreshRun(t *testing.T) {
 	t.Parallel()
 	for seed := *firstSeed; seed < *firstSeed+*seeds; seed++ {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
-			w, rng := newWorld(t), rand.New(rand.NewPCG(seed, 5))
-			w.SetBlockSeconds(12 * (seed % 2)) // a fast chain is followed by range
-			w.OnCall(answerCalls)
-			w.MineBlocks(randomBlocks(rng, 45)...)
-			var d design
-			var spec string
-			edit := func(changes int) {
-				for range changes {
-					d.mutate(rng)
+			h := &history{world: newWorld(t)}
+			h.rng = rand.New(rand.NewPCG(seed, 5))
+			h.SetBlockSeconds(12 * (seed % 2)) // a fast chain is followed by range
+			h.OnCall(answerCalls)
+			h.MineBlocks(randomBlocks(h.rng, 45)...)
+			h.mutate(8)
+			h.Once()
+			for range 5 {
+				h.Start()
+				for range 1 + h.rng.IntN(2) {
+					h.disturb()
 				}
-				spec = d.spec()
-				t.Log(spec)
-				w.edit("logChunk: 16\n%s", spec)
-			}
-			edit(6)
-			w.Start()
-			for range 8 {
-				switch rng.IntN(4) {
-				case 0:
-					w.Kill()
-					edit(1 + rng.IntN(3))
-					w.Once()
-					w.Start()
-				case 1:
-					w.Kill()
-					edit(1 + rng.IntN(3))
-					w.Start()
-				default:
-					edit(1 + rng.IntN(3))
-				}
-				// One that makes no sense now is refused, which does no harm.
-				name := fmt.Sprint("c", rng.IntN(2))
-				if requests := [][]string{{"rebuild", name}, {"drop", name}, {"rewind", "--to", fmt.Sprint(15 + rng.IntN(30))}}; rng.IntN(3) == 0 {
-					w.AwaitRows(`SELECT FROM indexer_checkpoints WHERE false`)
-					w.request(append(requests[rng.IntN(len(requests))], "--no-wait")...)
-				}
-				for range 3 {
-					time.Sleep(time.Duration(rng.IntN(400)) * time.Millisecond) // so that the next blow falls anywhere
-					depth := rng.IntN(2) * rng.IntN(6)
-					w.Reorg(depth, randomBlocks(rng, depth+1+rng.IntN(3))...)
-				}
-			}
-
-			fresh := w.beside()
-			fresh.sync("%s", spec)
-			queries := map[string][]string{}
-			for _, view := range fresh.views(`^(root_|c\d_|sums)`) {
-				query := `SELECT to_jsonb(v) - 'confirmations' - 'confirmed' - 'finalized' FROM ` + view + ` v ORDER BY 1`
-				queries[query] = fresh.Rows(query)
-				w.AwaitRows(query, queries[query]...)
-			}
-			w.Kill()
-			w.Once()
-			require.NotRegexp(t, "level=ERROR|will open the database again|part=upkeep", w.Output())
-			for query, want := range queries {
-				w.expect(query, want...)
+				h.compare()
 			}
 		})
 	}

@@ -98,7 +98,7 @@
   # Prometheus 3 stores the bound as 10.0.
   expr: |
     sum by (namespace, chainindexer) (increase(
-      (chainindexer_reorg_depth_blocks_count - ignoring (le) chainindexer_reorg_depth_blocks_bucket{le=~"10|10.0"})[30m:30s]
+      (chainindexer_reorg_depth_blocks_count - ignoring (le) chainindexer_reorg_depth_blocks_bucket{le=~"10|10[.]0"})[30m:30s]
     )) > 0
   labels: {severity: warning}
   annotations:

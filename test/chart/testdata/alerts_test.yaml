@@ -247,6 +247,7 @@ tests:
       - {series: 'chainindexer_reorg_depth_blocks_count{namespace="n", chainindexer="shallow"}', values: 1+1x45}
       - {series: 'chainindexer_reorg_depth_blocks_bucket{namespace="n", chainindexer="shallow", le="10"}', values: 0+1x45}
       - {series: 'chainindexer_reorg_depth_blocks_bucket{namespace="n", chainindexer="shallow", le="100"}', values: 0x45}
+      - {series: 'chainindexer_reorg_depth_blocks_bucket{namespace="n", chainindexer="shallow", le="1000"}', values: 0x45}
     alert_rule_test:
       - {alertname: ChainIndexerDeepReorg, eval_time: 4m, exp_alerts: []}
       - alertname: ChainIndexerDeepReorg

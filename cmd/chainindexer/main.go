@@ -20,17 +20,20 @@ type cli struct {
 	LogLevel  slog.Level `default:"info" env:"LOG_LEVEL" help:"debug, info, warn or error."`
 	LogFormat string     `default:"text" enum:"text,json" env:"LOG_FORMAT" help:"text or json."`
 
-	Init     initCmd     `cmd:"" help:"Write a manifest for a contract, and find its deployment block."`
-	Run      runCmd      `cmd:"" help:"Index a chain from a manifest, without Kubernetes."`
-	Operator operatorCmd `cmd:"" help:"Run the Kubernetes operator."`
-	Probe    probeCmd    `cmd:"" help:"Test whether an endpoint fails closed. Exits 0 only on a pass."`
-	Status   statusCmd   `cmd:"" help:"Show how a running indexer stands."`
-	Verify   verifyCmd   `cmd:"" help:"Have the running indexer prove final blocks against their receipts, and repair what is wrong."`
-	Rewind   rewindCmd   `cmd:"" help:"Have the running indexer take back the blocks above one, and read them again."`
-	Rebuild  rebuildCmd  `cmd:"" help:"Have the running indexer decode a contract's raw logs anew."`
-	Drop     dropCmd     `cmd:"" help:"Have the running indexer delete a contract that has left the spec, with all its rows."`
-	Reprobe  reprobeCmd  `cmd:"" help:"Have the running indexer probe and audit an endpoint again."`
-	Version  versionCmd  `cmd:"" help:"Print the version."`
+	Init      initCmd      `cmd:"" help:"Write a manifest for a contract, and find its deployment block."`
+	Run       runCmd       `cmd:"" help:"Index a chain from a manifest, without Kubernetes."`
+	Operator  operatorCmd  `cmd:"" help:"Run the Kubernetes operator."`
+	Probe     probeCmd     `cmd:"" help:"Test whether an endpoint fails closed. Exits 0 only on a pass."`
+	Status    statusCmd    `cmd:"" help:"Show how a running indexer stands."`
+	Verify    verifyCmd    `cmd:"" help:"Have the running indexer prove final blocks against their receipts, and repair what is wrong."`
+	Rewind    rewindCmd    `cmd:"" help:"Have the running indexer take back the blocks above one, and read them again."`
+	Rebuild   rebuildCmd   `cmd:"" help:"Have the running indexer decode a contract's raw logs anew."`
+	Drop      dropCmd      `cmd:"" help:"Have the running indexer delete a contract that has left the spec, with all its rows."`
+	Reprobe   reprobeCmd   `cmd:"" help:"Have the running indexer probe and audit an endpoint again."`
+	Suspend   suspendCmd   `cmd:"" help:"Stop a ChainIndexer's pods on Kubernetes."`
+	Resume    resumeCmd    `cmd:"" help:"Start a suspended ChainIndexer's pods again."`
+	Reconcile reconcileCmd `cmd:"" help:"Have the operator look at a ChainIndexer now, and retry its failed probes."`
+	Version   versionCmd   `cmd:"" help:"Print the version."`
 }
 
 func main() {

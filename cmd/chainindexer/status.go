@@ -14,10 +14,15 @@ import (
 )
 
 type statusCmd struct {
+	Name string `arg:"" optional:"" help:"A ChainIndexer to look up on Kubernetes. Without it, the indexer at --address is asked."`
+	cluster
 	Address string `default:"127.0.0.1:8080" help:"The indexer's --listen address."`
 }
 
 func (c *statusCmd) Run(ctx context.Context) error {
+	if c.Name != "" {
+		return c.printStatus(ctx, c.Name)
+	}
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+c.Address+"/v1/status", http.NoBody)
 	if err != nil {
 		return err

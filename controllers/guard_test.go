@@ -2,7 +2,10 @@ package controllers
 
 import (
 	"context"
+	"io"
 	"net"
+	"net/http"
+	"net/http/httptest"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -34,4 +37,30 @@ func TestGuardsRefusalIsExplained(t *testing.T) {
 	verdict := probeThrough(refuse)(t.Context(), target{Endpoint: v1alpha1.Endpoint{URL: "http://rpc.example"}})
 	assert.False(t, verdict.Ready)
 	assert.Contains(t, verdict.Message, "does not call loopback")
+}
+
+func TestNoAnswerIsEchoed(t *testing.T) {
+	const private = "what-only-the-operator-can-read"
+	for _, answer := range []struct {
+		code int
+		body string
+	}{
+		{http.StatusOK, private},
+		{http.StatusForbidden, private},
+		{http.StatusOK, `{"` + private + `": 1}`},
+		{http.StatusOK, `[{"jsonrpc": "2.0", "id": 0, "result": "` + private + `"}, {"jsonrpc": "2.0", "id": 1, "result": "` + private + `"}]`},
+		{http.StatusOK, `{"jsonrpc": "2.0", "id": null, "error": {"code": -32000, "message": "` + private + `"}}`},
+	} {
+		t.Run(answer.body, func(t *testing.T) {
+			t.Parallel()
+			server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+				w.WriteHeader(answer.code)
+				_, _ = io.WriteString(w, answer.body)
+			}))
+			defer server.Close()
+			verdict := probeThrough(new(net.Dialer).DialContext)(t.Context(), target{Endpoint: v1alpha1.Endpoint{URL: server.URL}})
+			assert.Equal(t, "Unreachable", verdict.Reason)
+			assert.NotContains(t, verdict.Message, private)
+		})
+	}
 }

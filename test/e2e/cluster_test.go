@@ -1,7 +1,7 @@
 //go:build e2e
 
 // Package e2e installs the chart on the cluster that KUBECONFIG names, and indexes a real go-ethereum node into a real
-// PostgreSQL. It needs kubectl and helm on PATH, the image localhost/chainindexer:dev on the nodes, and in
+// PostgreSQL. It needs kubectl, helm and pgbouncer on PATH, the image localhost/chainindexer:dev on the nodes, and in
 // E2E_HOST_IP an address of this machine that pods can reach.
 package e2e
 
@@ -16,6 +16,8 @@ import (
 	"net/url"
 	"os"
 	"os/exec"
+	"regexp"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -31,6 +33,7 @@ import (
 const (
 	release   = "chainindexer"
 	namespace = "chainindexer-e2e"
+	chart     = "../../charts/chainindexer"
 	patience  = 2 * time.Minute
 	tick      = 500 * time.Millisecond
 )
@@ -53,6 +56,21 @@ func kubectl(t require.TestingT, args ...string) string {
 	return output
 }
 
+func helm(t *testing.T, args ...string) {
+	_, err := run("", "helm", append(args, "--timeout", patience.String())...)
+	require.NoError(t, err)
+}
+
+func patch(t *testing.T, name, spec string) {
+	kubectl(t, "patch", "chainindexer", name, "--type=merge", "--patch=spec: "+spec)
+}
+
+func setSecret(t *testing.T, name string, data map[string]string) {
+	text, err := json.Marshal(map[string]any{"apiVersion": "v1", "kind": "Secret", "metadata": map[string]string{"name": name}, "stringData": data})
+	require.NoError(t, err)
+	apply(t, string(text))
+}
+
 func apply(t *testing.T, manifest string) {
 	_, err := run(manifest, "kubectl", "apply", "-f", "-")
 	require.NoError(t, err)
@@ -72,8 +90,7 @@ func install(t *testing.T) {
 		_, err := run("", "helm", "uninstall", release, "--ignore-not-found")
 		assert.NoError(t, err)
 	})
-	_, err := run("", "helm", "install", release, "../../charts/chainindexer", "--wait", "--timeout", patience.String())
-	require.NoError(t, err)
+	helm(t, "install", release, chart, "--wait")
 }
 
 // logs are those of the operator and the indexers, or why they cannot be had.
@@ -85,8 +102,38 @@ func logs() string {
 	return output
 }
 
-func podsOf(t require.TestingT, name string) []string {
-	return strings.Fields(kubectl(t, "get", "pods", "--selector", "app.kubernetes.io/instance="+name, "--output", "name"))
+// podsOf names a resource's running pods of one component, less those that are being deleted.
+func podsOf(t require.TestingT, name, component string) []string {
+	return strings.Fields(kubectl(t, "get", "pods", "--selector", "app.kubernetes.io/instance="+name+",app.kubernetes.io/component="+component,
+		"--field-selector", "status.phase=Running", "--output", "go-template={{range .items}}{{if not .metadata.deletionTimestamp}}{{.metadata.name}} {{end}}{{end}}"))
+}
+
+// get goes through the API server to an object's port, such as pods/NAME:9090.
+func get(t require.TestingT, port, path string) string {
+	return kubectl(t, "get", "--raw", "/api/v1/namespaces/"+namespace+"/"+port+"/proxy"+path)
+}
+
+// metric sums a pod's series of a name.
+func metric(t require.TestingT, pod, name string) (sum float64) {
+	for _, match := range regexp.MustCompile(`(?m)^`+name+`(?:{.*})? (\S+)$`).FindAllStringSubmatch(get(t, "pods/"+pod+":9090", "/metrics"), -1) {
+		value, err := strconv.ParseFloat(match[1], 64)
+		require.NoError(t, err)
+		sum += value
+	}
+	return sum
+}
+
+// assertHidden looks at all that someone who may not read Secrets can see.
+func assertHidden(t *testing.T, name string, secrets ...string) {
+	shown := logs()
+	require.Contains(t, shown, "[pod/"+name+"-indexer-")
+	shown += kubectl(t, "get", "chainindexers,deployments,jobs,services,pods,events", "--output", "yaml")
+	for _, pod := range podsOf(t, name, "indexer") {
+		shown += get(t, "pods/"+pod+":9090", "/metrics") + get(t, "pods/"+pod+":8080", "/v1/status")
+	}
+	for _, secret := range secrets {
+		assert.Empty(t, regexp.MustCompile(".*"+regexp.QuoteMeta(secret)+".*").FindAllString(shown, 3))
+	}
 }
 
 // await returns the resource's status once it describes the present spec and passes check.
@@ -112,6 +159,11 @@ func condition(conditionType string, want metav1.ConditionStatus, message string
 		assert.Contains(t, c.Message, message)
 	}
 }
+
+var (
+	ready      = condition(v1alpha1.ConditionReady, metav1.ConditionTrue, "")
+	backfilled = condition(v1alpha1.ConditionBackfilled, metav1.ConditionTrue, "")
+)
 
 func hostIP(t *testing.T) string {
 	ip := os.Getenv("E2E_HOST_IP")
@@ -154,6 +206,15 @@ func forward(listener net.Listener, to string) {
 			_, _ = io.Copy(pod, server)
 		}()
 	}
+}
+
+// reachable returns a URL of this machine's loopback as pods can use it.
+func reachable(t *testing.T, local string) string {
+	address, err := url.Parse(local)
+	require.NoError(t, err)
+	listener := listen(t)
+	go forward(listener, address.Host)
+	return withHost(*address, listener)
 }
 
 func withHost(database url.URL, listener net.Listener) string {

@@ -4,11 +4,13 @@ package e2e
 
 import (
 	"fmt"
-	"math/big"
 	"net/url"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
 	"testing"
 
-	"github.com/jackc/pgx/v5"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -67,21 +69,22 @@ func TestFromApplyToRows(t *testing.T) {
 	apply(t, indexer("mixed", "database", honest+", "+clamping))
 	apply(t, indexer("clamped", "database", clamping))
 	apply(t, indexer("stranded", "nowhere", honest))
+	exact := func(t *testing.T) { awaitRows(t, database.String(), "mixed", devnetTransfers(node)) }
 
 	t.Run("an honest endpoint is used and a clamping one is not", func(t *testing.T) {
-		await(t, "mixed", condition(v1alpha1.ConditionReady, metav1.ConditionTrue, ""))
-		status := await(t, "mixed", condition(v1alpha1.ConditionBackfilled, metav1.ConditionTrue, ""))
+		await(t, "mixed", ready)
+		status := await(t, "mixed", backfilled)
 		require.Len(t, status.Endpoints, 2)
 		assert.True(t, status.Endpoints[0].Ready)
 		assert.False(t, status.Endpoints[1].Ready)
 		assert.Equal(t, "FailOpen", status.Endpoints[1].Reason)
 		assert.Equal(t, node.Head().Number.Int64(), status.IndexedBlock)
-		awaitRows(t, node, database.String())
+		exact(t)
 	})
 
 	t.Run("with only a clamping endpoint no pod starts, and describe says what to do", func(t *testing.T) {
 		await(t, "clamped", condition(v1alpha1.ConditionReady, metav1.ConditionFalse, "FailOpen"))
-		assert.Empty(t, podsOf(t, "clamped"))
+		assert.Empty(t, kubectl(t, "get", "deployments,pods", "--selector", "app.kubernetes.io/instance=clamped", "--output", "name"))
 		described := kubectl(t, "describe", "chainindexer", "clamped")
 		assert.Contains(t, described, "readBy: Block")
 		assert.Regexp(t, `Warning +FailOpen`, described)
@@ -93,50 +96,81 @@ func TestFromApplyToRows(t *testing.T) {
 	})
 
 	t.Run("rows follow a reorg and a rollout", func(t *testing.T) {
+		kubectl(t, "delete", "chainindexer", "clamped", "stranded")
 		require.NoError(t, node.Fork(5))
-		awaitRows(t, node, database.String())
+		exact(t)
 
-		before := podsOf(t, "mixed")
-		kubectl(t, "patch", "chainindexer", "mixed", "--type=merge", `--patch={"spec": {"confirmations": 3}}`)
+		before := podsOf(t, "mixed", "indexer")
+		patch(t, "mixed", "{confirmations: 3}")
 		require.NoError(t, node.Trade(10))
-		require.EventuallyWithT(t, func(t *assert.CollectT) { assert.NotSubset(t, podsOf(t, "mixed"), before) }, patience, tick)
-		await(t, "mixed", condition(v1alpha1.ConditionReady, metav1.ConditionTrue, ""))
+		await(t, "mixed", ready)
+		assert.NotSubset(t, podsOf(t, "mixed", "indexer"), before, "Ready waits for the new pod to take over")
 		require.NoError(t, node.Trade(10))
-		awaitRows(t, node, database.String())
+		exact(t)
+	})
+
+	t.Run("the kubectl plugin suspends, resumes and reports", func(t *testing.T) {
+		plugin := installPlugin(t)
+		plugin("suspend", "mixed")
+		await(t, "mixed", condition(v1alpha1.ConditionReady, metav1.ConditionTrue, "suspended"))
+		assert.Empty(t, podsOf(t, "mixed", "indexer"))
+		require.NoError(t, node.Trade(10))
+
+		plugin("resume", "mixed")
+		await(t, "mixed", ready)
+		assert.Contains(t, plugin("reconcile", "mixed"), "mixed: Indexing")
+		assert.Regexp(t, `clamping +false +FailOpen`, plugin("status", "mixed"))
+		exact(t)
+	})
+
+	t.Run("an upgrade, an uninstall, and deleting and applying the resource again lose nothing", func(t *testing.T) {
+		pods, first := podsOf(t, "mixed", "indexer"), firstChange(t, database.String(), "mixed")
+		helm(t, "upgrade", release, chart, "--wait", "--set", "indexer.resources.limits.memory=900Mi")
+		require.NoError(t, node.Trade(10))
+		require.EventuallyWithT(t, func(t *assert.CollectT) { assert.NotSubset(t, podsOf(t, "mixed", "indexer"), pods) }, patience, tick)
+		await(t, "mixed", ready)
+		exact(t)
+
+		helm(t, "uninstall", release, "--wait")
+		require.NoError(t, node.Trade(10))
+		exact(t)
+
+		kubectl(t, "delete", "chainindexer", "mixed", "--cascade=foreground")
+		exact(t)
+		require.NoError(t, node.Trade(10))
+		// With Roles alone this time.
+		helm(t, "install", release, chart, "--set", "watchNamespaces={"+namespace+"}")
+		apply(t, indexer("mixed", "database", honest+", "+clamping))
+		await(t, "mixed", backfilled)
+		exact(t)
+		assert.Equal(t, first, firstChange(t, database.String(), "mixed"), "it resumes, and does not start over")
 	})
 
 	t.Run("no secret shows", func(t *testing.T) {
 		t.Log("\n" + kubectl(t, "get", "chainindexers", "--output", "wide"))
-		logged := logs()
-		require.Contains(t, logged, "[pod/mixed-indexer-")
-		shown := logged + kubectl(t, "get", "chainindexers,deployments,pods,events", "--output", "yaml")
 		password, _ := database.User.Password()
-		assert.NotContains(t, shown, apiKey)
-		assert.NotContains(t, shown, password)
+		assertHidden(t, "mixed", apiKey, password, node.HTTPURL(), clampingURL)
 	})
 }
 
-func awaitRows(t *testing.T, node *devnet.Node, databaseURL string) {
-	t.Helper()
-	var want []string
+// installPlugin returns what runs kubectl chainindexer.
+func installPlugin(t *testing.T) func(args ...string) string {
+	folder := t.TempDir()
+	output, err := exec.Command("go", "build", "-ldflags", "-w", "-o", filepath.Join(folder, "kubectl-chainindexer"), "../../cmd/chainindexer").CombinedOutput()
+	require.NoError(t, err, "%s", output)
+	t.Setenv("PATH", folder+string(os.PathListSeparator)+os.Getenv("PATH"))
+	return func(args ...string) string {
+		output, err := exec.Command("kubectl", slices.Concat([]string{"chainindexer"}, args, []string{"-n", namespace})...).CombinedOutput()
+		require.NoError(t, err, "%s", output)
+		return string(output)
+	}
+}
+
+func devnetTransfers(node *devnet.Node) (rows []string) {
 	for _, log := range node.Logs(node.Tokens()[0]) {
 		if log.Topics[0] == devnet.TransferTopic {
-			want = append(want, fmt.Sprintf("%d %x %d %x %x %x %s", log.BlockNumber, log.BlockHash, log.Index, log.TxHash,
-				log.Topics[1][12:], log.Topics[2][12:], new(big.Int).SetBytes(log.Data)))
+			rows = append(rows, transfer(log.BlockNumber, uint64(log.Index), log.BlockHash, log.TxHash, log.Topics[1], log.Topics[2], log.Data))
 		}
 	}
-	require.NotEmpty(t, want)
-
-	conn, err := pgx.Connect(t.Context(), databaseURL)
-	require.NoError(t, err)
-	defer conn.Close(t.Context())
-	require.EventuallyWithT(t, func(c *assert.CollectT) {
-		rows, _ := conn.Query(t.Context(), `
-			SELECT concat_ws(' ', block_number, encode(block_hash, 'hex'), log_index, encode(tx_hash, 'hex'),
-				encode(from_address, 'hex'), encode(to_address, 'hex'), amount)
-			FROM mixed.erc20_transfers ORDER BY block_number, log_index`)
-		got, err := pgx.CollectRows(rows, pgx.RowTo[string])
-		require.NoError(c, err)
-		assert.Equal(c, want, got)
-	}, patience, tick)
+	return rows
 }

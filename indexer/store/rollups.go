@@ -132,7 +132,8 @@ func (t *tx) syncRollups(ctx context.Context, l *Ledger) (views []view, gone, ob
 	for _, r := range s.plan.Rollups {
 		var known knownRollup
 		if i := slices.IndexFunc(unused, func(k knownRollup) bool { return k.View == r.View }); i >= 0 {
-			known, unused = unused[i], slices.Delete(unused, i, i+1)
+			known = unused[i]
+			unused = slices.Delete(unused, i, i+1)
 		}
 		if l.rebuildsFor(r) {
 			continue

@@ -115,8 +115,16 @@ func TestARollupComesAndGoesWithoutAFetch(t *testing.T) {
 	w.expectFetched(nothing)
 	w.expectRollups()
 
+	// A restart does not fold them again.
+	const tables = `SELECT tablename FROM pg_tables WHERE tablename ~ '^_rollup_' ORDER BY 1`
+	folded := w.Rows(tables)
+	require.Len(t, folded, 2)
+	w.Once()
+	w.expect(tables, folded...)
+
 	w.sync(bare, usdc, dai)
 	w.expect(`SELECT count(*) FROM balances`, "0")
+	w.expect(tables)
 	w.sync(rolledUp, usdc, dai, 0)
 	w.expectRollups()
 

@@ -23,6 +23,7 @@ const VerificationBudget = "(verification)"
 // task is an order, with what a worker must know to carry it out as the writer would.
 type task struct {
 	Order       order
+	Final       store.Block
 	Processes   uint
 	MissingLogs []string
 	Traits      fetch.Traits
@@ -118,7 +119,7 @@ func (c *crew) run(ctx context.Context, resized func()) error {
 // read has a worker carry out an order. If all of them die, the job ends to be planned again.
 func (c *crew) read(ctx context.Context, o *order, memory *lease) (fetch.Answer, error) {
 	state, changed := c.look()
-	t := task{Order: *o, Processes: uint(1 + state.Workers), Traits: c.pool.Learn(fetch.Traits{})}
+	t := task{Order: *o, Final: c.store.Ledger().Final, Processes: uint(1 + state.Workers), Traits: c.pool.Learn(fetch.Traits{})}
 	for _, name := range c.Endpoints {
 		if c.store.Ledger().Audit(name).MissingLogs != "" {
 			t.MissingLogs = append(t.MissingLogs, name)

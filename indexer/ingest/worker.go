@@ -83,6 +83,7 @@ func (w *worker) carryOut(ctx context.Context, id int64, encoded []byte) error {
 		return err
 	}
 	w.pool.Share(int(t.Processes))
+	w.pool.SetFinal(t.Final.Number, t.Final.Hash)
 	w.pool.Learn(t.Traits)
 	for _, name := range w.Endpoints {
 		w.pool.SetMissingLogs(name, slices.Contains(t.MissingLogs, name))

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -38,18 +39,20 @@ func (s *Store) Rollback(ctx context.Context, ancestor chain.Header) error {
 		kind, only, transact = "rewind", "", s.patiently
 	}
 	return transact(ctx, func(t *tx) error {
+		// Without an upper bound, the planner reads a whole table that has not been analyzed yet, as during a backfill.
+		above := fmt.Sprintf("block_number BETWEEN %d AND %d", gone.From, chain.Forever)
 		batch := &pgx.Batch{}
 		batch.Queue(s.sql(`
-			WITH gone AS (DELETE FROM @._logs WHERE block_number >= $2 RETURNING *),
+			WITH gone AS (DELETE FROM @._logs WHERE %s RETURNING *),
 			reorg AS (
 				INSERT INTO @._reorgs (kind, from_block, to_block, logs_removed, logs_added)
 				SELECT $1, $2, $3, coalesce(sum(cardinality(logs)), 0), 0 FROM gone RETURNING id)
-			INSERT INTO @._removed_logs SELECT id, block_number, block_time, block_hash, logs FROM gone, reorg`), kind, gone.From, gone.To)
+			INSERT INTO @._removed_logs SELECT id, block_number, block_time, block_hash, logs FROM gone, reorg`, above), kind, gone.From, gone.To)
 		for _, table := range []string{"_headers", "_children", "_transactions", "_receipts", "_calls"} {
-			batch.Queue(s.sql(`DELETE FROM @.%s WHERE block_number >= $1`, table), gone.From)
+			batch.Queue(s.sql(`DELETE FROM @.%s WHERE %s`, table, above))
 		}
 		for number, contracts := range before.tableUsers() {
-			batch.Queue(s.sql(`DELETE FROM %s @.%s WHERE contract = ANY ($1) AND block_number >= $2`, only, eventTable(number, false)), contracts, gone.From)
+			batch.Queue(s.sql(`DELETE FROM %s @.%s WHERE contract = ANY ($1) AND %s`, only, eventTable(number, false), above), contracts)
 		}
 		if err := t.SendBatch(ctx, batch).Close(); err != nil {
 			return err

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
+	"github.com/ethereum/go-ethereum/common/lru"
 
 	"github.com/chainindexer/chainindexer/api/v1alpha1"
 	"github.com/chainindexer/chainindexer/indexer/chain"
@@ -32,6 +33,7 @@ type Pool struct {
 	metrics   *metrics.Metrics
 	log       *slog.Logger
 	turn      atomic.Uint64
+	times     *lru.Cache[blockID, uint64]
 
 	mu       sync.Mutex
 	changed  chan struct{} // closed when a verdict changes
@@ -60,7 +62,7 @@ func (f *Failure) Summary() string {
 
 // New makes no connection. The endpoints' references must have been resolved.
 func New(preset chain.Preset, specs []v1alpha1.Endpoint, m *metrics.Metrics, log *slog.Logger) (*Pool, error) {
-	p := &Pool{preset: preset, metrics: m, log: log, changed: make(chan struct{})}
+	p := &Pool{preset: preset, metrics: m, log: log, times: lru.NewCache[blockID, uint64](keptTimes), changed: make(chan struct{})}
 	for _, spec := range specs {
 		e, err := newEndpoint(spec, m)
 		if err != nil {

@@ -53,7 +53,7 @@ func (p *Pool) Range(ctx context.Context, q Query) (answer Answer, err error) {
 		return err
 	})
 	if err == nil {
-		err = p.addTimes(ctx, &answer.Span)
+		err = p.addTimes(ctx, &answer.Span, q.Top != nil)
 	}
 	return answer, err
 }
@@ -167,8 +167,17 @@ func readRange(ctx context.Context, e *endpoint, q Query, filters []chain.Filter
 	return span, nil
 }
 
+// keptTimes is more blocks than any preset has above its final one.
+const keptTimes = 1 << 16
+
+type blockID struct {
+	number uint64
+	hash   chain.Hash
+}
+
 // addTimes reads the headers of the blocks whose logs came without a time, or with one that cannot be right.
-func (p *Pool) addTimes(ctx context.Context, span *chain.Span) error {
+// The times of a provisional span are kept for its second reading.
+func (p *Pool) addTimes(ctx context.Context, span *chain.Span, provisional bool) error {
 	anchor := span.Headers[len(span.Headers)-1]
 	var hashes []chain.Hash
 	for i := range span.Logs {
@@ -177,7 +186,8 @@ func (p *Pool) addTimes(ctx context.Context, span *chain.Span) error {
 		case l.BlockNumber == anchor.Number:
 			l.BlockTime = anchor.Time
 		case l.BlockTime == 0 || l.BlockTime > anchor.Time:
-			if l.BlockTime = 0; len(hashes) == 0 || hashes[len(hashes)-1] != l.BlockHash {
+			l.BlockTime, _ = p.times.Get(blockID{l.BlockNumber, l.BlockHash})
+			if l.BlockTime == 0 && (len(hashes) == 0 || hashes[len(hashes)-1] != l.BlockHash) {
 				hashes = append(hashes, l.BlockHash)
 			}
 		}
@@ -200,6 +210,10 @@ func (p *Pool) addTimes(ctx context.Context, span *chain.Span) error {
 			return &Failure{span.String(), fmt.Errorf("endpoint %s gave a log of block %d the hash of another height", span.Endpoint, l.BlockNumber)}
 		}
 	}
-	span.Headers = append(headers, anchor)
+	for i := 0; provisional && i < len(headers); i++ {
+		p.times.Add(blockID{headers[i].Number, headers[i].Hash}, headers[i].Time)
+	}
+	headers = append(headers, anchor)
+	span.Headers = headers
 	return nil
 }

@@ -46,35 +46,25 @@ type findings struct {
 // unless the endpoint is gone and another can stand in.
 func (a *auditor) test(ctx context.Context, strata []chain.Range) (found findings, err error) {
 	filters := plan.Filters(plan.Streams(a.plan.Contracts), nil)
-	var mu sync.Mutex
+	var mu, retrying sync.Mutex
 	group, ctx := errgroup.WithContext(rpc.WithBudget(ctx, a.Budget))
 	group.SetLimit(SampleSize/sampleGroup + 1)
 	for part := range slices.Chunk(strata, sampleGroup) {
 		group.Go(func() error {
-			for retry, missed := newBackOff(10*time.Minute), 0; ; {
-				some, err := a.testGroup(ctx, part, filters)
-				if err == nil {
-					mu.Lock()
-					defer mu.Unlock()
-					if found.right, found.ours = found.right+some.right, append(found.ours, some.ours...); some.wrong == nil {
-						return nil
-					}
-					found.wrong = some.wrong
-					return errCaught
-				}
-				if ctx.Err() != nil {
-					return ctx.Err()
-				}
-				if some.absent {
-					if missed++; missed >= absences && a.pool.HasStandIn(a.endpoint) {
-						return errAbsent
-					}
-				}
-				a.note(Auditor+a.endpoint, err)
-				if err := await(ctx, time.After(retry.NextBackOff())); err != nil {
-					return err
-				}
+			some, err := a.testGroup(ctx, part, filters)
+			if err != nil {
+				// One group retries at a time, or blocks that no endpoint has would use up the budget.
+				retrying.Lock()
+				some, err = a.retest(ctx, part, filters)
+				retrying.Unlock()
 			}
+			mu.Lock()
+			defer mu.Unlock()
+			if found.right, found.ours = found.right+some.right, append(found.ours, some.ours...); err != nil || some.wrong == nil {
+				return err
+			}
+			found.wrong = some.wrong
+			return errCaught
 		})
 	}
 	defer a.note(Auditor+a.endpoint, nil)
@@ -82,6 +72,24 @@ func (a *auditor) test(ctx context.Context, strata []chain.Range) (found finding
 		return found, err
 	}
 	return found, nil
+}
+
+func (a *auditor) retest(ctx context.Context, strata []chain.Range, filters []chain.Filter) (findings, error) {
+	for retry, missed := newBackOff(10*time.Minute), 0; ; {
+		found, err := a.testGroup(ctx, strata, filters)
+		if err == nil || ctx.Err() != nil {
+			return found, ctx.Err()
+		}
+		if found.absent {
+			if missed++; missed >= absences && a.pool.HasStandIn(a.endpoint) {
+				return found, errAbsent
+			}
+		}
+		a.note(Auditor+a.endpoint, err)
+		if err := await(ctx, time.After(retry.NextBackOff())); err != nil {
+			return found, err
+		}
+	}
 }
 
 func (a *auditor) testGroup(ctx context.Context, strata []chain.Range, filters []chain.Filter) (found findings, err error) {

@@ -66,3 +66,16 @@ func TestCallsForEachPoll(t *testing.T) {
 		})
 	}
 }
+
+func TestAMissingTimeIsReadOnce(t *testing.T) {
+	w := newWorld(t, 0, fakechain.ChainID(4663))
+	w.MineEmpty(20)
+	node := w.Endpoint(with(faults{Timestamps: fakechain.ZeroTimestamps}))
+	ix := w.start(only(node))
+	w.exact(ix)
+	w.MineBlocks(fakechain.BlockOf(transfer(1), transfer(2)), fakechain.BlockOf(transfer(3)), fakechain.Block{})
+	w.exact(ix)
+	w.MineEmpty(10)
+	ix.AwaitRows(finalized, "25")
+	assert.Equal(t, 2, node.Count("eth_getBlockByHash"))
+}

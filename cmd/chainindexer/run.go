@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"sync"
 	"time"
 
@@ -57,6 +58,9 @@ type runCmd struct {
 }
 
 func (c *runCmd) Run(ctx context.Context) error {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(50) // the heap is mostly buffers, which are quick to collect
+	}
 	seen := fingerprint(c.Files)
 	ci, err := c.load()
 	if err != nil {

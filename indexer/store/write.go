@@ -175,8 +175,10 @@ func (s *Store) encode(ld *load, w *write) {
 			to.buffers = append(to.buffers, ld.buffer(eventTable(number, w.Head == 0 && !sealed)))
 		}
 	}
-	for i, e := range w.added {
-		if i%64 == 0 {
+	written := 0
+	for _, e := range w.added {
+		if written += packedSize(e.log); written > pageSize/16 {
+			written = 0
 			ld.shelve()
 		}
 		e.to.decode(e.log, e.index)

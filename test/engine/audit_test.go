@@ -3,7 +3,6 @@ package engine_test
 import (
 	"fmt"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -176,9 +175,10 @@ func TestFullRepairsOneLogDeepInHistory(t *testing.T) {
 	block, hide := w.strayLoss()
 	w.MineEmpty(100_000)
 	end := min(uint64(setting(t, "END_BLOCK", 3000)), w.Head().Number)
-	a := endpoint("a", w.Endpoint(hide))
-	ix := w.start(endpoints(a, endpoint("b", w.Endpoint(with(faults{Latency: 50 * time.Millisecond})), "priority: 1")),
-		"verification: {mode: Full}", contract(fmt.Sprint("endBlock: ", end)))
+	b := w.Endpoint(with(faults{Down: true})) // until a has served the block
+	ix := w.start(endpoints(endpoint("a", w.Endpoint(hide)), endpoint("b", b, "priority: 1")), "verification: {mode: Full}", contract(fmt.Sprint("endBlock: ", end)))
+	ix.AwaitRows(fmt.Sprintf(`SELECT DISTINCT endpoint FROM coverage WHERE %d BETWEEN from_block AND to_block`, block), "a")
+	b.Heal()
 	ix.AwaitRows(`SELECT last_proven_block FROM indexer_checkpoints`, fmt.Sprint(end))
 	assert.Equal(t, w.truth(0, end), ix.Rows(transfers))
 	assert.Contains(t, awaitEndpoint(ix, "a", "MissingLogs").Message, fmt.Sprintf("block %d ", block))

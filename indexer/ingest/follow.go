@@ -53,7 +53,7 @@ func (in *Ingester) follow(ctx context.Context) error {
 			wait = 0
 		case tip = <-socket.heads:
 			if f.fast() {
-				err = await(ctx, time.After(fastStep-time.Since(stepped)))
+				err = await(ctx, time.After(f.stepIntervalAt(f.blockTime)-time.Since(stepped)))
 			}
 			tip, wait, stepped = socket.newest(tip), socketPolls*wait, time.Now()
 			if tip.Number <= f.highest { // a node that syncs anew announces old heads, which must not put off the poll

@@ -10,7 +10,7 @@ import (
 const (
 	// fastPoll is the default on chains with blocks under a second, where it keeps a poll's five calls under five a second.
 	fastPoll = 1200 * time.Millisecond
-	// fastStep is the least time between steps that a WebSocket causes on such a chain.
+	// fastStep is the shortest that stepIntervalAt gets by default.
 	fastStep = 150 * time.Millisecond
 	// callsPerRange are a step's on such a chain: the logs between two headers, and receipts where the bloom casts doubt.
 	callsPerRange = 4
@@ -33,6 +33,12 @@ func (c *Config) pollIntervalAt(blockTime time.Duration) time.Duration {
 	return min(max(blockTime/4, time.Second), 3*time.Second)
 }
 
+// stepIntervalAt is the least time between the steps that a WebSocket causes on a fast chain. Who keeps far back from
+// the tip gains little from quick steps, and would pay for each.
+func (c *Config) stepIntervalAt(blockTime time.Duration) time.Duration {
+	return min(max(time.Duration(c.HeadDepth)*blockTime/2, fastStep), c.pollIntervalAt(blockTime))
+}
+
 // ReserveForHead keeps as much of each endpoint's budget from history as following the chain may cost.
 func (c *Config) ReserveForHead(pool *fetch.Pool, blockTime time.Duration) {
 	poll := c.pollIntervalAt(blockTime).Seconds()
@@ -41,7 +47,7 @@ func (c *Config) ReserveForHead(pool *fetch.Pool, blockTime time.Duration) {
 	case !isFast(blockTime) || !pool.TakesRanges():
 		perSecond += callsPerBlock / cmp.Or(blockTime, time.Second).Seconds()
 	case pool.HasSocket():
-		perSecond += callsPerRange / max(fastStep, blockTime).Seconds()
+		perSecond += callsPerRange / max(c.stepIntervalAt(blockTime), blockTime).Seconds()
 	default:
 		perSecond += callsPerRange / poll
 	}

@@ -15,3 +15,10 @@ func TestAFastChainIsPolledWithUnderFiveCallsASecond(t *testing.T) {
 		assert.Less(t, (1+callsPerRange)/config.pollIntervalAt(100*time.Millisecond).Seconds(), 4.5)
 	}
 }
+
+func TestAWebSocketOnAFastChainIsPacedByTheHeadDepth(t *testing.T) {
+	for depth, want := range map[uint64]time.Duration{0: fastStep, 5: 250 * time.Millisecond, 50: fastPoll} {
+		config := Config{Preset: chain.PresetFor(4663), HeadDepth: depth}
+		assert.Equal(t, want, config.stepIntervalAt(100*time.Millisecond))
+	}
+}

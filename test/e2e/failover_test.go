@@ -78,10 +78,14 @@ func TestReplicasBehindPgBouncer(t *testing.T) {
 
 	t.Run("the leader is killed", func(t *testing.T) {
 		leader, standby := awaitPair(t)
+		// Neither a new pod nor the old one's container, started again, is to beat the standby to the lease.
+		kubectl(t, "create", "quota", "no-more", "--hard=pods=0")
+		defer kubectl(t, "delete", "quota", "no-more")
+		kubectl(t, "wait", "quota/no-more", "--for=jsonpath={.status.used.pods}")
 		stopMining := keepMining(t, chain)
 		signal(t, leader, syscall.SIGKILL)
 		killed := time.Now()
-		kubectl(t, "delete", "pod", leader, "--force") // or its container would start again, and compete
+		kubectl(t, "delete", "pod", leader, "--force")
 		logTakeover(t, chain, postgres.URL(), killed)
 		assert.EqualValues(t, 1, metric(t, standby, "chainindexer_leader"))
 		stopMining()

@@ -30,11 +30,11 @@ type session struct {
 	update *setup
 
 	// These are under the engine's lock.
-	standby  bool
-	applied  bool
-	ingester *ingest.Ingester
-	pace     pace
-	overview store.Overview
+	// checked says that the database would take the spec, and applied that it has.
+	standby, checked, applied bool
+	ingester                  *ingest.Ingester
+	pace                      pace
+	overview                  store.Overview
 }
 
 // notes is what a writer leaves in the database for the next.
@@ -123,7 +123,11 @@ func (s *session) lead(ctx context.Context) error {
 			break
 		}
 		if !waiting {
-			s.publish(func() { s.standby = true })
+			// A rollout must not replace a writer that works with one whose spec the database will refuse.
+			if err := s.store.Check(ctx, s.setup.plan, s.settings(nil)); err != nil {
+				return err
+			}
+			s.publish(func() { s.standby, s.checked, s.blocked = true, true, "" })
 			s.Log.Info("another indexer is writing this schema; standing by")
 		}
 		select {
@@ -168,7 +172,7 @@ func (s *session) holdLease(ctx context.Context) error {
 }
 
 func (s *session) work(ctx context.Context) error {
-	if err := s.apply(ctx, nil); err != nil {
+	if err := s.store.Apply(ctx, s.setup.plan, s.settings(nil)); err != nil {
 		return err
 	}
 	s.publish(func() { s.applied, s.blocked = true, "" })
@@ -201,7 +205,7 @@ func (s *session) work(ctx context.Context) error {
 	return group.Wait()
 }
 
-func (s *session) apply(ctx context.Context, latest *uint64) error {
+func (s *session) settings(latest *uint64) store.Settings {
 	spec := &s.setup.ci.Spec
 	settings := store.Settings{
 		Preset: s.setup.config.Preset, Confirmations: spec.Confirmations, Readers: spec.Database.Readers,
@@ -210,7 +214,7 @@ func (s *session) apply(ctx context.Context, latest *uint64) error {
 	for _, endpoint := range spec.Endpoints {
 		settings.URLDigests[endpoint.Name] = plan.Digest(endpoint.URL)
 	}
-	return s.store.Apply(ctx, s.setup.plan, settings)
+	return settings
 }
 
 // resolveLatest gives the contracts that are new and start at `latest` the tip as their first block.
@@ -224,7 +228,7 @@ func (s *session) resolveLatest(ctx context.Context) error {
 			return err
 		}
 		if tip, err := s.setup.pool.Tip(ctx); err == nil {
-			return s.apply(ctx, &tip.Number)
+			return s.store.Apply(ctx, s.setup.plan, s.settings(&tip.Number))
 		}
 		select {
 		case <-ctx.Done():

@@ -22,11 +22,11 @@ import (
 // syncedWithin is how long ago the follower may last have reached the tip.
 const syncedWithin = time.Minute
 
-// Ready reports whether the database is open and migrated.
+// Ready reports whether the database is open, and takes the spec.
 func (e *Engine) Ready() bool {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	return e.session != nil
+	return e.session != nil && (e.session.applied || e.session.checked)
 }
 
 // Status says how the indexer stands.

@@ -10,6 +10,8 @@ import (
 	"github.com/chainindexer/chainindexer/indexer/store"
 )
 
+const workerConnections = 2
+
 // setupDigest covers what a worker and the writer must agree on: whom to ask, and when the work is over.
 func setupDigest(spec *v1alpha1.ChainIndexerSpec) string {
 	return plan.Digest(spec.ChainID, spec.Endpoints, spec.Contracts, spec.Verification)
@@ -25,7 +27,7 @@ func (e *Engine) Work(ctx context.Context) error {
 	config := s.config
 	config.Setup = setupDigest(&s.ci.Spec)
 	for logged := ""; ; {
-		db, err := connect(ctx, s.ci)
+		db, err := connect(ctx, s.ci, store.WithConnections(workerConnections))
 		if err == nil {
 			err = ingest.Work(ctx, config, db, s.pool)
 			db.Close()
@@ -44,6 +46,6 @@ func (e *Engine) Work(ctx context.Context) error {
 	}
 }
 
-func connect(ctx context.Context, ci *v1alpha1.ChainIndexer) (*store.Store, error) {
-	return store.Connect(ctx, ci.Spec.Database.URL, ci.SchemaName(), store.WithCA(ci.Spec.Database.CA))
+func connect(ctx context.Context, ci *v1alpha1.ChainIndexer, options ...store.Option) (*store.Store, error) {
+	return store.Connect(ctx, ci.Spec.Database.URL, ci.SchemaName(), append(options, store.WithCA(ci.Spec.Database.CA))...)
 }

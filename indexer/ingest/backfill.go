@@ -2,11 +2,10 @@ package ingest
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"sync"
 	"time"
-
-	"github.com/cenkalti/backoff/v5"
 
 	"github.com/chainindexer/chainindexer/indexer/chain"
 	"github.com/chainindexer/chainindexer/indexer/plan"
@@ -16,17 +15,6 @@ import (
 // DefaultConcurrency is the most reads of history under way at once. They start at one, and grow as they succeed.
 const DefaultConcurrency = 64
 
-// purpose is why final blocks are read, the most urgent first.
-type purpose int
-
-const (
-	confirm   purpose = iota // they were read before they were final
-	load                     // they are not stored
-	repair                   // they are in doubt
-	requested                // a user asked for their proof
-	prove                    // the mode is Full
-)
-
 // scheduler hands out the final blocks as jobs. One goroutine runs it, and jobs report to it.
 type scheduler struct {
 	*Ingester
@@ -34,23 +22,24 @@ type scheduler struct {
 	queue   chan *job
 	running sync.WaitGroup
 
-	// claimed has, by contract, the blocks that are being read or that rest after a failure.
+	// claimed has, by contract, the blocks that are being read.
 	claimed []chain.Ranges
 	strides strides
 	// Of the open jobs, fetching are being read here, which window bounds, and remote by workers.
 	open, fetching, window, remote int
 	// warm says that a job has shown how many blocks to read at once.
-	warm         bool
-	crew         *crew
-	failed       chain.Ranges
-	retry        *backoff.ExponentialBackOff
+	warm bool
+	crew *crew
+	// crewFailed is when a worker last failed at a job.
+	crewFailed   time.Time
+	failures     *failures
 	verification *verification
 }
 
 func (in *Ingester) backfill(ctx context.Context) error {
 	s := &scheduler{
 		Ingester: in, events: make(chan func() error), queue: make(chan *job, DefaultConcurrency),
-		claimed: make([]chain.Ranges, len(in.plan.Contracts)), window: 1, retry: newBackOff(30 * time.Second),
+		claimed: make([]chain.Ranges, len(in.plan.Contracts)), window: 1, failures: newFailures(),
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer s.running.Wait()
@@ -73,9 +62,11 @@ func (in *Ingester) backfill(ctx context.Context) error {
 		for j := s.next(l); j != nil; j = s.next(l) {
 			s.start(ctx, j)
 		}
-		s.crew.idle.Store(s.open == 0 && s.Backfilled(l))
+		s.failures.schedule()
+		idle := s.open == 0 && len(s.failures.blocks) == 0 && s.Backfilled(l)
+		s.crew.idle.Store(idle)
 		s.settleVerification()
-		if s.Once && s.open == 0 && s.Backfilled(l) && caughtUp == nil {
+		if s.Once && idle && caughtUp == nil {
 			finish()
 		}
 		verifications := in.verifications
@@ -87,6 +78,10 @@ func (in *Ingester) backfill(ctx context.Context) error {
 			return ctx.Err()
 		case <-l.Outdated():
 		case <-verdicts:
+			s.failures.retry.Reset()
+			s.failures.due = nil
+		case <-s.failures.due:
+			s.failures.due, s.failures.allowed = nil, true
 		case <-caughtUp:
 			caughtUp = nil
 		case s.verification = <-verifications:
@@ -113,64 +108,6 @@ func (s *scheduler) tell(ctx context.Context, event func() error) {
 	case s.events <- event:
 	case <-ctx.Done():
 	}
-}
-
-func (s *scheduler) wants(l *store.Ledger, c *plan.Contract, why purpose) chain.Ranges {
-	a := l.Account(c)
-	var blocks chain.Ranges
-	switch why {
-	case confirm:
-		blocks = a.Blocks(func(v store.Cover) bool { return v.Provisional && !v.Doubted })
-	case load:
-		blocks = chain.RangesOf(a.Wanted).Minus(a.Blocks(store.Any)...)
-	case repair:
-		blocks = a.Blocks(func(v store.Cover) bool { return v.Doubted })
-	case requested:
-		if s.verification != nil {
-			blocks = s.verification.left[c.Index]
-		}
-	case prove:
-		if s.Full {
-			blocks = a.Blocks(func(v store.Cover) bool { return !v.Method.ByBlock() })
-		}
-	}
-	if len(blocks) == 0 || blocks[0].From > l.Final.Number {
-		return nil
-	}
-	return blocks.Within(chain.Range{To: l.Final.Number}).Within(l.Readable(c)...).Minus(s.claimed[c.Index]...)
-}
-
-// next plans the most urgent job, if there is one and a place for it.
-func (s *scheduler) next(l *store.Ledger) *job {
-	here, there := s.fetching < s.window, s.warm && len(s.failed) == 0 && s.remote < s.crew.places()
-	if !here && !there {
-		return nil
-	}
-	for why := confirm; why <= prove; why++ {
-		contracts, r := lowestGap(s.plan.Contracts, func(c *plan.Contract) chain.Ranges { return s.wants(l, c, why) })
-		if len(contracts) == 0 {
-			continue
-		}
-		ranged := s.pool.ServesRanges()
-		j := &job{why: why, byBlock: !ranged || why >= requested || why == confirm && s.Full}
-		j.charged = j.byBlock && (why == repair || why == prove || why == load && s.pool.LacksLogs())
-		j.stride = s.strides.of(contracts[0], j.byBlock, &s.Config)
-		if j.remote = !here || !s.memory.hasRoom(j.stride.expect(r)); j.remote && !there {
-			return nil
-		}
-		if r = r.First(j.stride.at(r.From)); !j.byBlock {
-			r = r.First(s.pool.Width())
-		}
-		j.Batch = store.Batch{Contracts: contracts, Basis: l}
-		for _, c := range contracts {
-			var scope []*plan.Stream
-			scope, r = l.Needs(c, r)
-			j.Scopes = append(j.Scopes, scope)
-		}
-		j.planned, j.expected = r, j.stride.expect(r)
-		return j
-	}
-	return nil
 }
 
 func (s *scheduler) start(ctx context.Context, j *job) {
@@ -232,33 +169,24 @@ func (s *scheduler) ended(ctx context.Context, j *job, fetched bool, err error) 
 	if err != nil && (ctx.Err() != nil || !passing(err)) {
 		return err
 	}
-	if err == nil {
-		s.open--
-		s.release(j, j.planned)
+	s.open--
+	s.release(j, j.planned)
+	if j.retries {
+		s.failures.trying = false
+	}
+	switch {
+	case err == nil:
+		s.failures.succeeded(j)
 		if s.verification != nil {
 			s.verification.count(j)
 		}
-		if s.failed = s.failed.Minus(j.planned); len(s.failed) == 0 {
-			s.retry.Reset()
-			s.note(Backfill, nil)
-		}
-		return nil
+	case errors.Is(err, store.ErrStale):
+	case j.remote: // it may be the worker's fault, so the blocks are tried here before they count as failed
+		s.crewFailed = time.Now()
+	default:
+		s.note(Backfill, err)
+		s.failures.failed(j)
+		s.window = max(s.window/2, 1)
 	}
-	// The blocks rest, and so does the job's place, so that an endpoint which fails everything is not hammered.
-	s.note(Backfill, err)
-	s.failed = s.failed.Plus(j.planned.First(1))
-	*s.placeOf(j)++
-	s.window = max(s.window/2, min(s.fetching+1, (s.Concurrency+3)/4))
-	rest := s.retry.NextBackOff()
-	s.running.Go(func() {
-		if await(ctx, time.After(rest)) == nil {
-			s.tell(ctx, func() error {
-				*s.placeOf(j)--
-				s.open--
-				s.release(j, j.planned)
-				return nil
-			})
-		}
-	})
 	return nil
 }

@@ -17,6 +17,9 @@ import (
 // The database is asked about tasks this often while there are workers, and about workers this often while there are none.
 const taskPoll, crewPoll = 20 * time.Millisecond, 250 * time.Millisecond
 
+// taskPatience is how long a result is waited for. A task can be lost with its table, which is not logged.
+const taskPatience = 5 * time.Minute
+
 // VerificationBudget is the name of the budget that is no endpoint's.
 const VerificationBudget = "(verification)"
 
@@ -86,7 +89,7 @@ func (c *crew) run(ctx context.Context, resized func()) error {
 	}
 	defer c.pool.Share(1)
 	for first, dismissed := true, false; ; first = false {
-		if idle := c.idle.Load(); first || idle && !dismissed {
+		if idle := c.idle.Load(); first || idle != dismissed {
 			if err := c.store.Dismiss(ctx, c.Setup, idle); err != nil {
 				return err
 			}
@@ -135,12 +138,12 @@ func (c *crew) read(ctx context.Context, o *order, memory *lease) (fetch.Answer,
 		return fetch.Answer{}, err
 	}
 	id, err := c.store.Offer(ctx, c.Setup, encoded)
-	for err == nil && state.Workers > 0 && state.Results[id] == 0 {
+	for offered := time.Now(); err == nil && state.Workers > 0 && state.Results[id] == 0 && time.Since(offered) < taskPatience; {
 		err = await(ctx, changed)
 		state, changed = c.look()
 	}
 	if err == nil {
-		err = memory.grow(ctx, 2*state.Results[id])
+		err = memory.acquire(ctx, 2*state.Results[id])
 	}
 	if err == nil {
 		encoded, err = c.store.Collect(ctx, id)

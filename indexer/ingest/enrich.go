@@ -105,7 +105,9 @@ func byBlock[T any](ctx context.Context, in *Ingester, wanted []store.Extra, ask
 		for i, block := range part {
 			calls[i] = ask(block.Hash, &answers[i])
 		}
-		if err := in.pool.Do(ctx, "the "+wanted[0].Source+" of "+chain.Block(part[0].Number).String(), calls...); err != nil {
+		lease, metered := in.blockMemory.open(ctx, 0)
+		err := in.pool.Do(metered, "the "+wanted[0].Source+" of "+chain.Block(part[0].Number).String(), calls...)
+		if lease.close(); err != nil {
 			return nil, err
 		}
 		for i, block := range part {

@@ -50,10 +50,11 @@ type Config struct {
 // Ingester runs one applied plan. It is used once.
 type Ingester struct {
 	Config
-	store  *store.Store
-	pool   *fetch.Pool
-	plan   *plan.Plan
-	memory *memory
+	store *store.Store
+	pool  *fetch.Pool
+	plan  *plan.Plan
+	// blockMemory is for the whole blocks that extras are picked from, which a holder of memory may be waiting for.
+	memory, blockMemory *memory
 
 	// verified is closed once the stored blocks have been checked for a fork. No watermark moves before.
 	verified      chan struct{}
@@ -75,7 +76,8 @@ func New(config Config, s *store.Store, pool *fetch.Pool) *Ingester {
 	}
 	config.Concurrency = cmp.Or(config.Concurrency, DefaultConcurrency)
 	return &Ingester{
-		Config: config, store: s, pool: pool, plan: s.Plan(), memory: newMemory(config.Metrics.QueueBytes),
+		Config: config, store: s, pool: pool, plan: s.Plan(),
+		memory: newMemory(config.Metrics.QueueBytes), blockMemory: newMemory(config.Metrics.QueueBytes),
 		verified: make(chan struct{}), verifications: make(chan *verification), loaded: make(chan struct{}),
 		caughtUp: make(chan struct{}), problems: map[string]Problem{},
 	}

@@ -30,8 +30,8 @@ type job struct {
 	planned chain.Range
 	why     purpose
 	stride  *stride
-	// remote says that a worker reads it.
-	byBlock, charged, remote bool
+	// remote says that a worker reads it, and retries that its blocks have failed before.
+	byBlock, charged, remote, retries bool
 
 	lease   *lease
 	room    *room
@@ -88,7 +88,7 @@ func (s *scheduler) fetch(ctx context.Context, j *job) (err error) {
 			j.Method, j.Unproven = chain.Inherited, nil
 		}
 	}
-	return s.enrich(j.lease.meter(ctx), &j.Batch)
+	return s.enrich(ctx, &j.Batch)
 }
 
 // save queues a job for the writers, and waits for its commit.

@@ -40,7 +40,7 @@ func newMemory(gauge prometheus.Gauge) *memory {
 func (m *memory) hasRoom(expected int) bool {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	return len(m.holders) == 0 || m.held+expected <= queueBytes
+	return m.fits(expected)
 }
 
 // open starts a lease, and returns a context under which the answers that are read count against it.
@@ -70,7 +70,26 @@ func (l *lease) grow(ctx context.Context, bytes int) error {
 	if l.read += bytes; l.read <= l.held {
 		return nil
 	}
-	for l.hold(l.read); m.held > queueBytes && m.holders[0] != l; {
+	l.hold(l.read)
+	return m.waitWhile(ctx, func() bool { return m.held > queueBytes && m.holders[0] != l })
+}
+
+// acquire waits until there is room for bytes that have not been read yet, and holds them.
+func (l *lease) acquire(ctx context.Context, bytes int) error {
+	m := l.memory
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	err := m.waitWhile(ctx, func() bool { return !m.fits(bytes) })
+	l.read = bytes
+	l.hold(bytes)
+	return err
+}
+
+func (m *memory) fits(bytes int) bool { return len(m.holders) == 0 || m.held+bytes <= queueBytes }
+
+// waitWhile is called, and returns, with the lock held.
+func (m *memory) waitWhile(ctx context.Context, full func() bool) error {
+	for full() {
 		freed := m.freed
 		m.mu.Unlock()
 		err := await(ctx, freed)
@@ -90,8 +109,8 @@ func (l *lease) hold(bytes int) {
 	if bytes > 0 && !l.placed {
 		l.placed, m.holders = true, append(m.holders, l)
 	}
+	m.gauge.Add(float64(bytes - l.held))
 	m.held, l.held = m.held+bytes-l.held, bytes
-	m.gauge.Set(float64(m.held))
 }
 
 func (m *memory) wake() {

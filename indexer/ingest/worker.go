@@ -110,5 +110,5 @@ func (w *worker) carryOut(ctx context.Context, id int64, encoded []byte) error {
 	if encoded, err = rlp.EncodeToBytes(&r); err != nil {
 		return err
 	}
-	return w.store.Deliver(ctx, id, encoded)
+	return w.store.Deliver(ctx, w.name, id, encoded)
 }

@@ -20,7 +20,7 @@ func Handler(indexer Indexer) *http.ServeMux {
 	mux.HandleFunc("GET /healthz", func(http.ResponseWriter, *http.Request) {})
 	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) {
 		if !indexer.Ready() {
-			http.Error(w, "the database is not open; see /v1/status", http.StatusServiceUnavailable)
+			http.Error(w, "the database is not open, or refuses the spec; see /v1/status", http.StatusServiceUnavailable)
 		}
 	})
 	mux.HandleFunc("GET /v1/status", func(w http.ResponseWriter, _ *http.Request) {

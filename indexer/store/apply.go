@@ -64,6 +64,19 @@ func (s *Store) Apply(ctx context.Context, p *plan.Plan, settings Settings) erro
 	return err
 }
 
+// Check returns the SpecError that Apply would, if it can tell. It changes nothing, and needs no lease.
+func (s *Store) Check(ctx context.Context, p *plan.Plan, settings Settings) error {
+	trial := &Store{pool: s.pool, schema: s.schema, dry: true}
+	err := trial.load(ctx)
+	if err == nil {
+		err = trial.Apply(ctx, p, settings)
+	}
+	if refusal, ok := errors.AsType[*SpecError](err); ok {
+		return refusal
+	}
+	return nil
+}
+
 // install creates the tables that the contracts lack, empty, and publishes them.
 func (t *tx) install(ctx context.Context, l *Ledger, contracts []*plan.Contract) error {
 	created, err := t.createTables(ctx, l, contracts)

@@ -53,6 +53,7 @@ func (l *Ledger) doubt(endpoint string, spared chain.Ranges) {
 	for name, a := range l.accounts {
 		served := a.stored(func(v Cover) bool { return v.Method == chain.Ranged && v.Endpoint == endpoint && !v.Doubted }).Minus(spared...)
 		if len(served) > 0 {
+			l.setbacks++
 			l.edit(name).relabel(served, func(v *Cover) { v.Doubted = v.Doubted || !v.Method.ByBlock() })
 		}
 	}

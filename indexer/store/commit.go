@@ -45,6 +45,9 @@ func (s *Store) transact(ctx context.Context, work func(*tx) error) error {
 	}()
 	begin := s.sql(`BEGIN ISOLATION LEVEL READ COMMITTED; SELECT pg_advisory_xact_lock_shared(`+writeLock+`) FROM @._state WHERE epoch = %d`,
 		literal(s.schema), s.epoch)
+	if s.dry {
+		begin = `BEGIN; ` + giveWay + `; SELECT`
+	}
 	tag, err := conn.Exec(ctx, begin)
 	if err != nil {
 		return err
@@ -86,6 +89,9 @@ func (t *tx) commit(ctx context.Context, change func(*Ledger) error) error {
 		if err := change(next); err != nil {
 			return err
 		}
+	}
+	if s.dry {
+		return nil
 	}
 	next.refresh(previous, s.plan)
 

@@ -29,9 +29,9 @@ type Ledger struct {
 
 	audits   map[string]Audit
 	accounts map[string]*Account
-	// surprises counts the times that a factory's children changed in blocks already stored.
-	surprises int
-	outdated  chan struct{}
+	// setbacks counts the times that stored blocks came into doubt, which fetches under way may have relied on.
+	setbacks int
+	outdated chan struct{}
 }
 
 // Audit is how far an endpoint's range answers can be trusted.

@@ -30,7 +30,9 @@ type Store struct {
 	pool   *pgxpool.Pool
 	schema string // quoted
 
-	epoch    int64
+	epoch int64
+	// dry says that a commit is to be rolled back.
+	dry      bool
 	plan     *plan.Plan
 	settings Settings
 	children plan.Children
@@ -43,11 +45,20 @@ type Store struct {
 }
 
 // An Option changes how the database is reached.
-type Option func(*pgconn.Config) error
+type Option func(*pgxpool.Config) error
+
+// WithConnections sets the most connections.
+func WithConnections(n int32) Option {
+	return func(pool *pgxpool.Config) error {
+		pool.MaxConns = n
+		return nil
+	}
+}
 
 // WithCA requires TLS, with a certificate for the host that one of these authorities has signed. Without any, it does nothing.
 func WithCA(pem []byte) Option {
-	return func(config *pgconn.Config) error {
+	return func(pool *pgxpool.Config) error {
+		config := pool.ConnConfig
 		if len(pem) == 0 {
 			return nil
 		}
@@ -76,12 +87,12 @@ func Connect(ctx context.Context, url, schema string, options ...Option) (*Store
 	if err != nil {
 		return nil, errors.New("the database URL is not valid: expected postgres://user:password@host:port/name")
 	}
+	config.MaxConns = connections
 	for _, option := range options {
-		if err := option(&config.ConnConfig.Config); err != nil {
+		if err := option(config); err != nil {
 			return nil, err
 		}
 	}
-	config.MaxConns = max(config.MaxConns, connections)
 	config.ConnConfig.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe // no named statements, for PgBouncer
 	config.ConnConfig.RuntimeParams["application_name"] = "chainindexer"
 	if config.ConnConfig.ConnectTimeout == 0 {

@@ -78,8 +78,8 @@ func (s *Store) Claim(ctx context.Context, worker Holder, setup string) (id int6
 	return id, task, err
 }
 
-// Deliver hands over a task's result, unless another worker has.
-func (s *Store) Deliver(ctx context.Context, id int64, result []byte) error {
-	_, err := s.pool.Exec(ctx, s.sql(`UPDATE @._tasks SET result = $2 WHERE id = $1 AND result IS NULL`), id, result)
+// Deliver hands over a task's result, unless another worker has taken the task over.
+func (s *Store) Deliver(ctx context.Context, worker Holder, id int64, result []byte) error {
+	_, err := s.pool.Exec(ctx, s.sql(`UPDATE @._tasks SET result = $2 WHERE id = $1 AND worker = $3`), id, result, worker)
 	return err
 }

@@ -207,7 +207,7 @@ func (s *Store) encode(ld *load, w *write) {
 // stale reports whether a commit since the write was prepared, or since it was fetched, has made it wrong.
 func (w *write) stale(prepared, now *Ledger) bool {
 	return slices.ContainsFunc(w.targets, func(to *target) bool {
-		if to.contract.Depth > 0 && w.Basis.surprises != now.surprises {
+		if reliant := to.contract.Depth > 0 || len(to.account.streams) > 1; reliant && w.Basis.setbacks != now.setbacks {
 			return true
 		}
 		before, after := prepared.Account(to.contract), now.Account(to.contract)
@@ -246,7 +246,7 @@ func (w *write) enter(t *tx, l *Ledger) {
 
 // doubtChildren takes back what was stored for a discovery's children from a block on, since they are not who we thought.
 func (l *Ledger) doubtChildren(discovery string, block uint64) {
-	l.surprises++
+	l.setbacks++
 	for name := range l.accounts {
 		a := l.edit(name)
 		a.relabel(chain.Ranges{chain.Onward(block)}, func(v *Cover) {

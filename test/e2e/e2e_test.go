@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -107,6 +108,24 @@ func TestFromApplyToRows(t *testing.T) {
 		assert.NotSubset(t, podsOf(t, "mixed", "indexer"), before, "Ready waits for the new pod to take over")
 		require.NoError(t, node.Trade(10))
 		exact(t)
+	})
+
+	t.Run("another operator takes over, and an edit that the database refuses leaves the pod running", func(t *testing.T) {
+		leader := func(t require.TestingT) string {
+			pod, _, _ := strings.Cut(kubectl(t, "get", "lease", "operator."+v1alpha1.GroupVersion.Group, "--output", "jsonpath={.spec.holderIdentity}"), "_")
+			return pod
+		}
+		first, pods := leader(t), podsOf(t, "mixed", "indexer")
+		kubectl(t, "delete", "pod", first)
+		require.EventuallyWithT(t, func(t *assert.CollectT) { assert.NotContains(t, []string{first, ""}, leader(t)) }, patience, tick)
+
+		patch(t, "mixed", "{database: {readers: [nobody_at_all]}}")
+		await(t, "mixed", condition(v1alpha1.ConditionStalled, metav1.ConditionTrue, "nobody_at_all"))
+		require.NoError(t, node.Trade(10))
+		exact(t)
+		assert.Subset(t, podsOf(t, "mixed", "indexer"), pods)
+		patch(t, "mixed", "{database: {readers: null}}")
+		await(t, "mixed", ready)
 	})
 
 	t.Run("the kubectl plugin suspends, resumes and reports", func(t *testing.T) {

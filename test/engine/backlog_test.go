@@ -1,0 +1,116 @@
+package engine_test
+
+import (
+	"bufio"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/chainindexer/chainindexer/api/v1alpha1"
+	"github.com/chainindexer/chainindexer/test/fakechain"
+	"github.com/chainindexer/chainindexer/test/harness"
+)
+
+// refusing has an endpoint answer the token's ranges with an error where they start in some blocks.
+func refusing(from, to uint64, message string) func(*faults) {
+	return hook(getLogs, func(call *fakechain.Call) *fakechain.Answer {
+		var filter struct{ FromBlock string }
+		_ = json.Unmarshal(call.Params[0], &filter)
+		if n, err := strconv.ParseUint(filter.FromBlock, 0, 64); err == nil && from <= n && n <= to && asksForToken(call) {
+			return &fakechain.Answer{Error: &fakechain.Error{Code: 4444, Message: message}}
+		}
+		return nil
+	})
+}
+
+func TestALongUnreadableStretchHoldsUpNoOtherHistory(t *testing.T) {
+	w := newWorld(t, 10)
+	w.MineEmpty(3000)
+	w.grow(60)
+	node := w.Endpoint(refusing(0, 1500, "pruned history unavailable"))
+	ix := w.start(only(node), "logChunk: 20")
+
+	ix.AwaitRows(transfers, w.truth(1501, w.Head().Number)...)
+	assert.Contains(t, ix.AwaitCondition(v1alpha1.ConditionBackfilled, "ReadFailed").Message, "cannot read blocks")
+	assert.Equal(t, []string{"-1"}, ix.Rows(`SELECT last_scanned_block FROM indexer_checkpoints`))
+
+	node.Heal()
+	w.exact(ix)
+	ix.AwaitCondition(v1alpha1.ConditionBackfilled, "Complete")
+}
+
+func TestProgressComesWithAnEstimatedFinish(t *testing.T) {
+	w := newWorld(t, 300)
+	turn := make(chan struct{})
+	node := w.Endpoint(hook(getLogs, func(call *fakechain.Call) *fakechain.Answer {
+		if asksForToken(call) && strings.Contains(string(call.Params[0]), "topics") {
+			select {
+			case <-turn:
+			case <-call.Context.Done():
+			}
+		}
+		return nil
+	}))
+	start := time.Now().Truncate(time.Second)
+	ix := w.start(only(node), "logChunk: 10", "backfill: {concurrency: 1}")
+	var progress v1alpha1.ContractStatus
+	ix.Await(func() error { return expect(ix.Status().IndexedBlock == 300, "the head") })
+	for range 3 {
+		turn <- struct{}{}
+	}
+	ix.Await(func() error {
+		progress = ix.Status().Contracts[0]
+		return expect(progress.EstimatedFinish != nil, "an estimate")
+	})
+	assert.False(t, progress.EstimatedFinish.Time.Before(start))
+	assert.Less(t, progress.StoredBlocks, progress.TotalBlocks)
+
+	close(turn)
+	w.exact(ix)
+	assert.Nil(t, ix.Status().Contracts[0].EstimatedFinish)
+}
+
+func TestAStandbyWhoseSpecWouldBeRefusedIsNotReady(t *testing.T) {
+	w := newWorld(t, 20)
+	node := w.Endpoint()
+	writer := w.start(only(node))
+	w.exact(writer)
+
+	next := writer.Twin()
+	next.Apply("%s", spec(w.ID(), only(node), "database: {urlFrom: {secretKeyRef: {name: pg, key: url}}, readers: [late_reader]}"))
+	next.Start("--supervised")
+	assert.Contains(t, next.AwaitCondition(v1alpha1.ConditionStalled, "InvalidSpec").Message, "late_reader")
+	code, _ := next.Get("/readyz")
+	assert.Equal(t, http.StatusServiceUnavailable, code)
+	w.grow(5)
+	w.exact(writer)
+
+	writer.Rows(`CREATE ROLE late_reader`)
+	next.Await(func() error {
+		code, _ := next.Get("/readyz")
+		return expect(code == http.StatusOK, "readiness")
+	})
+	assert.Equal(t, []string{"f"}, writer.Rows(`SELECT has_table_privilege('late_reader', 'token_transfer', 'SELECT')`), "the check changes nothing")
+}
+
+func TestLogsCanBeJSON(t *testing.T) {
+	w := newWorld(t, 20)
+	ix := w.indexer(only(w.Endpoint()))
+	out, err := ix.Request("run", "--once", "--log-format", "json", "--listen", "127.0.0.1:0", "--metrics-listen", "127.0.0.1:0")
+	require.NoError(t, err, out)
+	var entries []string
+	for lines := bufio.NewScanner(strings.NewReader(out)); lines.Scan(); {
+		var entry struct{ Level, Msg, Endpoint string }
+		require.NoError(t, json.Unmarshal(lines.Bytes(), &entry), lines.Text())
+		entries = append(entries, fmt.Sprint(entry))
+	}
+	assert.Contains(t, entries, "{INFO endpoint is ready node}")
+	assert.Equal(t, harness.Transfers(w.Logs(), token), ix.Rows(transfers))
+}

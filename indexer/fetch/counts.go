@@ -21,11 +21,13 @@ type counts struct {
 
 // isCut reports whether an answer may lack its end. count is its length as sent, and logs are in order.
 // No limit lies below the longest answer so far, so only one of that length costs a call, for the blocks at its end.
+// So does a shorter one with a likely limit's count, in case the nodes behind the endpoint differ.
 func (e *endpoint) isCut(ctx context.Context, filter *chain.Filter, r chain.Range, logs []chain.Log, count int) (bool, error) {
+	longest, suspect := e.counts.longest.Load(), e.mayBeCut(count)
 	switch {
-	case e.mayBeCut(count):
+	case suspect && (int64(count) >= longest || logs[0].BlockNumber == logs[len(logs)-1].BlockNumber):
 		return true, nil
-	case int64(count) < max(e.counts.longest.Load(), smallestCap):
+	case !suspect && int64(count) < max(longest, smallestCap):
 		return false, nil
 	}
 	r.From = logs[len(logs)-1].BlockNumber
@@ -47,7 +49,7 @@ func (e *endpoint) isCut(ctx context.Context, filter *chain.Filter, r chain.Rang
 	if len(end) > have {
 		e.counts.limit.Store(int64(count))
 	}
-	e.counts.longest.Store(int64(count)) // a race can only lower it, which costs a call
+	e.counts.longest.Store(max(longest, int64(count))) // a race can only lower it, which costs a call
 	return len(end) > have, nil
 }
 

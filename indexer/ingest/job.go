@@ -15,7 +15,7 @@ import (
 const (
 	// writers is how many transactions of history are open at once, and writeBytes how many answers go into one.
 	writers    = 4
-	writeBytes = 4 << 20
+	writeBytes = 6 << 20
 )
 
 // room takes the logs of a full range answer.

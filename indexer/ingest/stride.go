@@ -10,7 +10,7 @@ import (
 
 const (
 	// A job aims at this many bytes of JSON and this many logs.
-	strideBytes, strideLogs = 2 << 20, 3500
+	strideBytes, strideLogs = 3 << 20, 5200
 	// The most blocks in a job by range, where logChunk is not set, and in one by block.
 	maxRange, maxBlocks = 100_000, 200
 )

@@ -287,7 +287,7 @@ func (s *Store) tableSQL(number int32, table *plan.Table) string {
 			block_time timestamptz, block_hash bytea, tx_hash bytea, contract_address bytea%[3]s);
 		CREATE TABLE @.%[2]s () INHERITS (@.%[1]s);
 		ALTER TABLE @.%[1]s `+publishable+`; ALTER TABLE @.%[2]s `+publishable+`;
-		CREATE INDEX %[4]s ON @.%[2]s USING brin (block_number)`, eventTable(number, false), eventTable(number, true), &arguments, loadingIndex(number))
+		CREATE INDEX %[4]s ON @.%[2]s (block_number)`, eventTable(number, false), eventTable(number, true), &arguments, loadingIndex(number))
 }
 
 // storedName is a column's name in an event table, where arguments go by their place so that renaming them is free.

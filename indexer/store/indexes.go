@@ -6,7 +6,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/jackc/pgx/v5"
 	"golang.org/x/sync/errgroup"
@@ -14,12 +13,8 @@ import (
 	"github.com/chainindexer/chainindexer/indexer/plan"
 )
 
-const (
-	// indexBuilders is how many indexes are built at once.
-	indexBuilders = 4
-	// summarizeEvery is how often the index of a history that is loading takes in the new rows.
-	summarizeEvery = 30 * time.Second
-)
+// indexBuilders is how many indexes are built at once.
+const indexBuilders = 4
 
 // keyDefinition is the index that every event table has.
 const keyDefinition = "(contract, block_number, tx_index, log_index)"
@@ -30,8 +25,8 @@ type lookup struct {
 	definition string
 }
 
-// loadingIndex names the block range index that stands in for the key while a history is loading. It costs next to
-// nothing for each row, where a B-tree takes a third of the server's time.
+// loadingIndex names the index on block numbers that stands in for the key while a history is loading, at about half
+// the cost for each row.
 func loadingIndex(number int32) string { return fmt.Sprintf("_loading_%d", number) }
 
 // wantedIndexes returns the plan's indexes by name, on the tables to which numberOf gives a number.
@@ -91,11 +86,12 @@ func (s *Store) SyncIndexes(ctx context.Context) (complete bool, err error) {
 		}
 		number := a.tables[table.View].number
 		_, sealed := s.sealed.Load(number)
-		loading[number] = loading[number] || !sealed && a.Blocks(Any).FirstMissing(a.Wanted.From) <= min(a.Wanted.To, l.Final.Number)
+		loading[number] = loading[number] || !sealed && a.Scanned < int64(min(a.Wanted.To, l.Final.Number))
 		return number
 	})
-	if maps.Equal(loading, s.indexed.loading) && time.Since(s.indexed.at) < summarizeEvery {
-		return s.indexed.complete, nil
+	complete = !slices.Contains(slices.Collect(maps.Values(loading)), true)
+	if maps.Equal(loading, s.indexedAt) {
+		return complete, nil
 	}
 	have, err := s.pruneIndexes(ctx, l, wanted)
 	if err != nil {
@@ -109,16 +105,10 @@ func (s *Store) SyncIndexes(ctx context.Context) (complete bool, err error) {
 		}
 	}
 
-	complete = true
 	group, building := errgroup.WithContext(ctx)
 	group.SetLimit(indexBuilders)
 	for number, busy := range loading {
-		if busy {
-			complete = false
-			group.Go(func() error {
-				return s.runPatiently(building, fmt.Sprintf(`SELECT brin_summarize_new_values(to_regclass(%s))`, literal(s.sql("@.%s", loadingIndex(number)))))
-			})
-		} else {
+		if !busy {
 			s.sealed.Store(number, true)
 		}
 	}
@@ -137,15 +127,8 @@ func (s *Store) SyncIndexes(ctx context.Context) (complete bool, err error) {
 			}
 		}
 	}
-	s.indexed = indexPass{time.Now(), loading, complete}
+	s.indexedAt = loading
 	return complete, nil
-}
-
-// indexPass is the last time that SyncIndexes had something to do.
-type indexPass struct {
-	at       time.Time
-	loading  map[int32]bool
-	complete bool
 }
 
 // pruneIndexes drops the indexes that are unwanted or half built, and returns the others.

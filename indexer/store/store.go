@@ -37,7 +37,8 @@ type Store struct {
 	settings Settings
 	children plan.Children
 	sealed   sync.Map // numbers of the tables whose history has its indexes, and so takes no more rows
-	indexed  indexPass
+	// indexedAt says which tables were loading when SyncIndexes last had something to do.
+	indexedAt map[int32]bool
 
 	commits sync.Mutex // held from reading the ledger to publishing the next one
 	reorgs  sync.Mutex // held while the blocks above the final one must stay as they are

@@ -60,9 +60,10 @@ func mine(c *fakechain.Chain, blocks int, count func(n int) int, log func() fake
 	return total
 }
 
-func hundred(int) int { return 100 }
+// hundred is a count of logs that averages 100 over any two blocks.
+func hundred(n int) int { return 100 + (n/2*37%101-50)*(n%2*2-1) }
 
-// dense returns a chain with a hundred transfers in each block, spread over some tokens.
+// dense returns a chain with about a hundred transfers in each block, spread over some tokens.
 func dense(b *testing.B, logs, tokens int) *fakechain.Chain {
 	c, w := fakechain.New(b), newWorld()
 	mine(c, logs/100, hundred, func() fakechain.Log { return w.transfer(fakechain.Address(w.Uint64N(uint64(tokens)))) })

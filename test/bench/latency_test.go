@@ -27,7 +27,7 @@ func until(b *testing.B, ix *harness.Indexer, sql string, args ...any) time.Dura
 
 // nextBlock mines a block, and returns how long it takes until it can be queried.
 func nextBlock(b *testing.B, ix *harness.Indexer, c *fakechain.Chain, w world) time.Duration {
-	mine(c, 1, hundred, func() fakechain.Log { return w.transfer(fakechain.Address(0)) })
+	mine(c, 1, func(int) int { return 100 }, func() fakechain.Log { return w.transfer(fakechain.Address(0)) })
 	return until(b, ix, `SELECT 1 FROM token0_transfer WHERE block_number = $1 LIMIT 1`, c.Head().Number)
 }
 

@@ -76,7 +76,9 @@ func BenchmarkTenMillion(b *testing.B) {
 		name  string
 		where func(row []string) string
 	}{
-		{"block-range", func(row []string) string { return fmt.Sprintf("WHERE block_number BETWEEN %[1]s AND %[1]s + 9", row[0]) }},
+		{"block-range", func(row []string) string {
+			return fmt.Sprintf("WHERE block_number BETWEEN %[1]s AND %[1]s + 9", row[0])
+		}},
 		{"time-range", func(row []string) string {
 			return fmt.Sprintf("WHERE block_time >= '%[1]s' AND block_time < '%[1]s'::timestamptz + '2 minutes'", row[1])
 		}},

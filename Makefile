@@ -6,7 +6,7 @@ TOOLS := $(CURDIR)/.tools/bin
 TAGS := e2e,bench
 export PATH := $(TOOLS):$(PATH)
 
-.PHONY: help build demo test lint generate check-generated image e2e-tools e2e bench
+.PHONY: help build demo demo-signals test lint generate check-generated image e2e-tools e2e bench
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  %-16s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -18,6 +18,11 @@ demo: build ## Index a local devnet into a local PostgreSQL, until Ctrl-C
 	@hack/tools.sh postgres
 	go build -o bin/demo ./hack/demo
 	@exec bin/demo
+
+demo-signals: build ## Trade on real DEX contracts on a devnet, and archive its pools' hours, until Ctrl-C
+	@hack/tools.sh postgres
+	go build -o bin/demo ./hack/demo
+	@exec bin/demo --signals
 
 test: ## Run the tests with -race, on PostgreSQL, go-ethereum and envtest
 	@hack/tools.sh postgres envtest helm promtool

@@ -24,6 +24,7 @@ import (
 	"github.com/chainindexer/chainindexer/indexer/plan"
 	"github.com/chainindexer/chainindexer/indexer/probe"
 	"github.com/chainindexer/chainindexer/indexer/rpc"
+	"github.com/chainindexer/chainindexer/indexer/server"
 	"github.com/chainindexer/chainindexer/indexer/store"
 )
 
@@ -39,7 +40,8 @@ type Options struct {
 	Once bool
 	// Supervised keeps it running, and reporting, over faults at the start that would otherwise end it.
 	Supervised bool
-	// Log and Registry may be nil.
+	// Now is the clock against which the chain's freshness is judged. It, Log and Registry may be nil.
+	Now      func() time.Time
 	Log      *slog.Logger
 	Registry prometheus.Registerer
 }
@@ -53,6 +55,7 @@ type Engine struct {
 
 	mu         sync.Mutex
 	setup      *setup
+	source     *server.Source
 	session    *session // nil while the database is not open
 	dbProblem  string
 	rejected   string // why the newest spec is not in force
@@ -73,9 +76,15 @@ type setup struct {
 // New checks a resource whose references have been resolved. It makes no connection.
 func New(ci *v1alpha1.ChainIndexer, options Options) (*Engine, error) {
 	options.Log = cmp.Or(options.Log, slog.Default())
+	if options.Now == nil {
+		options.Now = time.Now
+	}
 	e := &Engine{Options: options, metrics: metrics.New(options.Registry), holder: store.NewHolder(), updates: make(chan *setup, 1)}
 	var err error
 	if e.setup, err = e.prepare(ci, nil); err != nil {
+		return nil, err
+	}
+	if err := e.adopt(e.setup); err != nil {
 		return nil, err
 	}
 	if options.Registry != nil {
@@ -93,8 +102,14 @@ func (e *Engine) prepare(ci *v1alpha1.ChainIndexer, current *setup) (*setup, err
 	if err != nil {
 		return nil, err
 	}
+	if err := checkSinks(spec, p); err != nil {
+		return nil, err
+	}
 	requests, err := ci.Requests()
 	if err != nil {
+		return nil, err
+	}
+	if _, err := store.Config(spec.Database.URL, store.WithCA(spec.Database.CA)); err != nil {
 		return nil, err
 	}
 	preset := chain.PresetFor(uint64(spec.ChainID))
@@ -164,12 +179,13 @@ func (e *Engine) current() *setup {
 func (e *Engine) Run(ctx context.Context) error {
 	var probing prober
 	defer probing.stop()
+	defer func() { e.Source().Close() }()
 	retry := &backoff.ExponentialBackOff{InitialInterval: 100 * time.Millisecond, Multiplier: 2, MaxInterval: 4 * time.Second}
 	var working *setup // the last that was applied to the database
 	for next := e.current(); ; {
-		e.mu.Lock()
-		e.setup = next
-		e.mu.Unlock()
+		if err := e.adopt(next); err != nil {
+			return err
+		}
 		probing.watch(ctx, next.pool)
 		s := &session{Engine: e, setup: next}
 		start := time.Now()

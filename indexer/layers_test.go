@@ -2,6 +2,7 @@ package indexer
 
 import (
 	"go/build"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -11,8 +12,11 @@ import (
 )
 
 func TestEachPackageImportsOnlyThoseAboveIt(t *testing.T) {
-	layers := []string{"chain", "metrics", "verify", "decode", "plan", "rpc", "probe", "fetch", "store", "ingest", "server", "."}
+	layers := []string{"chain", "metrics", "verify", "decode", "plan", "rpc", "probe", "fetch", "store", "ingest", "query", "feed", "dex", "pools", "signals", "server", "."}
 	for i, layer := range layers {
+		if _, err := os.Stat(layer); err != nil {
+			continue
+		}
 		pkg, err := build.ImportDir(layer, 0)
 		require.NoError(t, err)
 		for _, path := range pkg.Imports {

@@ -181,6 +181,12 @@ func (s *session) work(ctx context.Context) error {
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return s.awaitHopeless(ctx, s.setup.pool) })
+	group.Go(func() error { return s.announce(ctx) })
+	indexed, delivered := make(chan struct{}), make(chan struct{})
+	group.Go(func() error {
+		defer close(delivered)
+		return s.deliver(ctx, indexed)
+	})
 	group.Go(func() error {
 		if err := s.resolveLatest(ctx); err != nil {
 			return err
@@ -200,7 +206,12 @@ func (s *session) work(ctx context.Context) error {
 		if errors.Is(err, ingest.ErrViolated) {
 			return errRestart
 		}
-		return cmp.Or(err, errDone)
+		if err != nil {
+			return err
+		}
+		close(indexed)
+		<-delivered
+		return cmp.Or(ctx.Err(), errDone)
 	})
 	return group.Wait()
 }

@@ -68,6 +68,7 @@ func (e *Engine) Status() v1alpha1.ChainIndexerStatus {
 	}
 	if e.session != nil {
 		e.session.fillOverview(&status)
+		e.session.fillSinks(&status)
 	}
 	endpoints := endpointsCondition(status.Endpoints)
 	for _, c := range []*metav1.Condition{&synced, &backfilled} {

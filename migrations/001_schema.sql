@@ -11,7 +11,8 @@ CREATE TABLE _state (
   final         bigint,
   violation     text   NOT NULL DEFAULT '',
   confirmations bigint,
-  readers       text[] NOT NULL DEFAULT '{}'
+  readers       text[] NOT NULL DEFAULT '{}',
+  layout        text   NOT NULL DEFAULT '' -- changes with the views
 );
 
 -- One row: who may write, and what it has learnt that should outlast it.
@@ -76,11 +77,12 @@ CREATE TABLE _tables (
   PRIMARY KEY (number, contract)
 );
 
--- The views that follow from the spec.
+-- The views that follow from the spec. One that changes gets a new id, which tells its readers to start again.
 CREATE TABLE _views (
   name     text PRIMARY KEY,
   contract integer,
-  digest   text NOT NULL
+  digest   text NOT NULL,
+  id       integer UNIQUE GENERATED ALWAYS AS IDENTITY
 );
 
 -- _rollup_N holds the aggregates of the blocks up to `folded`; the view adds the blocks above.
@@ -157,14 +159,22 @@ CREATE TABLE _calls (
 );
 
 CREATE TABLE _changes (
-  id         bigint PRIMARY KEY GENERATED ALWAYS AS IDENTITY,
-  kind       text      NOT NULL,
-  streams    integer[] NOT NULL,
-  from_block bigint    NOT NULL,
-  to_block   bigint    NOT NULL,
-  trace_id   text,
-  created_at timestamptz NOT NULL DEFAULT clock_timestamp()
+  id           bigint PRIMARY KEY GENERATED ALWAYS AS IDENTITY,
+  stamp        integer   NOT NULL DEFAULT floor(random() * 2147483647), -- tells it from an entry that a restore lost
+  kind         text      NOT NULL,
+  streams      integer[] NOT NULL,
+  contracts    integer[] NOT NULL,
+  from_block   bigint    NOT NULL,
+  to_block     bigint    NOT NULL,
+  followed     boolean   NOT NULL DEFAULT false, -- stored by the follower
+  reorg_id     bigint,   -- of a retraction
+  -- Where blocks had been stored before: which logs were added.
+  only_blocks  bigint[],
+  only_indexes bigint[],
+  trace_id     text,
+  created_at   timestamptz NOT NULL DEFAULT clock_timestamp()
 );
+INSERT INTO _changes (id, kind, streams, contracts, from_block, to_block) OVERRIDING SYSTEM VALUE VALUES (0, 'add', '{}', '{}', 0, 0);
 
 CREATE TABLE _reorgs (
   id           bigint PRIMARY KEY GENERATED ALWAYS AS IDENTITY,
@@ -184,6 +194,25 @@ CREATE TABLE _removed_logs (
   logs         bytea[]     NOT NULL
 );
 CREATE INDEX ON _removed_logs (reorg_id);
+
+-- The rows that a reorg or repair took out of the views, as those showed them.
+CREATE TABLE _retracted (
+  reorg_id     bigint,
+  view         integer REFERENCES _views (id) ON DELETE CASCADE,
+  block_number bigint,
+  tx_index     integer,
+  log_index    bigint,
+  row          jsonb NOT NULL,
+  PRIMARY KEY (view, reorg_id, block_number, tx_index, log_index)
+);
+
+-- How far each sink has got.
+CREATE TABLE _sinks (
+  name       text PRIMARY KEY,
+  cursor     text NOT NULL,
+  status     jsonb NOT NULL DEFAULT '{}',
+  updated_at timestamptz NOT NULL DEFAULT now()
+) WITH (fillfactor = 50);
 
 CREATE TABLE _requests (
   id          bigint PRIMARY KEY GENERATED ALWAYS AS IDENTITY,

@@ -108,6 +108,18 @@ type ChainIndexerSpec struct {
 	// +listMapKey=name
 	Rollups []Rollup `json:"rollups,omitempty"`
 
+	// Liquidity pools to keep hourly figures for.
+	Pools *Pools `json:"pools,omitempty"`
+
+	// Who may read the rows over HTTP.
+	API API `json:"api,omitempty,omitzero"`
+
+	// Webhooks and brokers that get every event, and every retraction, at least once.
+	// +kubebuilder:validation:MaxItems=16
+	// +listType=map
+	// +listMapKey=name
+	Sinks []Sink `json:"sinks,omitempty"`
+
 	// How history is loaded.
 	// +kubebuilder:default={}
 	Backfill Backfill `json:"backfill,omitempty,omitzero"`

@@ -11,6 +11,7 @@ const (
 	ConditionDatabaseReady  = "DatabaseReady"
 	ConditionSynced         = "Synced"
 	ConditionBackfilled     = "Backfilled"
+	ConditionSignalsReady   = "SignalsReady"
 	ConditionStalled        = "Stalled"
 	ConditionReconciling    = "Reconciling"
 )
@@ -59,6 +60,9 @@ type ChainIndexerStatus struct {
 
 	// Each contract's progress.
 	Contracts []ContractStatus `json:"contracts,omitempty"`
+
+	// How far each sink has got.
+	Sinks []SinkStatus `json:"sinks,omitempty"`
 
 	// The last reorg that was rolled back.
 	LastReorg *ReorgStatus `json:"lastReorg,omitempty"`

@@ -10,6 +10,8 @@ import (
 	"os"
 	"path/filepath"
 	"runtime/debug"
+	"strconv"
+	"strings"
 	"sync"
 	"time"
 
@@ -51,9 +53,10 @@ func (s *source) urlFile(ci *v1alpha1.ChainIndexer) (string, error) {
 type runCmd struct {
 	source
 	Once          bool   `help:"Exit when all is indexed and checked."`
-	Listen        string `default:"127.0.0.1:8080" help:"Address of /v1/status, /healthz and /readyz."`
+	Listen        string `default:"127.0.0.1:8080" help:"Address of the API, the page, /healthz and /readyz."`
 	MetricsListen string `default:"127.0.0.1:9090" help:"Address of /metrics."`
 	Worker        bool   `help:"Read history for the indexer that runs this manifest, if its backfill.workers is set, and exit when that has it all."`
+	ClockFile     string `placeholder:"FILE" help:"Judge how fresh the chain is by the Unix time in this file, for a devnet whose time is not ours."`
 	Supervised    bool   `help:"Keep running, and report in the status, when the database or all endpoints fail at the start."`
 }
 
@@ -78,7 +81,7 @@ func (c *runCmd) Run(ctx context.Context) error {
 		c.DatabaseURL = local.URL()
 		manifest.WithDatabaseURL(c.DatabaseURL)(ci)
 	}
-	engine, err := indexer.New(ci, indexer.Options{Once: c.Once, Supervised: c.Supervised, Registry: prometheus.DefaultRegisterer})
+	engine, err := indexer.New(ci, indexer.Options{Once: c.Once, Supervised: c.Supervised, Now: c.now, Registry: prometheus.DefaultRegisterer})
 	if err != nil {
 		return err
 	}
@@ -124,6 +127,17 @@ func (c *runCmd) Run(ctx context.Context) error {
 		return errors.New("stopped before all was indexed")
 	}
 	return nil
+}
+
+// now reads the clock file, if there is one with a time in it.
+func (c *runCmd) now() time.Time {
+	if c.ClockFile != "" {
+		text, _ := os.ReadFile(c.ClockFile)
+		if seconds, err := strconv.ParseInt(strings.TrimSpace(string(text)), 10, 64); err == nil {
+			return time.Unix(seconds, 0)
+		}
+	}
+	return time.Now()
 }
 
 func (c *runCmd) startPostgres(ctx context.Context, ci *v1alpha1.ChainIndexer) (*localpg.Server, error) {

@@ -12,6 +12,7 @@ import (
 type Indexer interface {
 	Ready() bool
 	Status() v1alpha1.ChainIndexerStatus
+	Source() *Source
 }
 
 // Handler serves /healthz, /readyz and /v1/status.

@@ -41,13 +41,20 @@ func (s *Store) Rollback(ctx context.Context, ancestor chain.Header) error {
 	return transact(ctx, func(t *tx) error {
 		// Without an upper bound, the planner reads a whole table that has not been analyzed yet, as during a backfill.
 		above := fmt.Sprintf("block_number BETWEEN %d AND %d", gone.From, chain.Forever)
+		var reorg int64
+		err := t.QueryRow(ctx, s.sql(`
+			INSERT INTO @._reorgs (kind, from_block, to_block, logs_removed, logs_added)
+			SELECT $1, $2, $3, coalesce(sum(cardinality(logs)), 0), 0 FROM @._logs WHERE %s RETURNING id`, above), kind, gone.From, gone.To).Scan(&reorg)
+		if err != nil {
+			return err
+		}
+		if err := t.keepRetracted(ctx, reorg, chain.Onward(gone.From), nil); err != nil {
+			return err
+		}
 		batch := &pgx.Batch{}
 		batch.Queue(s.sql(`
-			WITH gone AS (DELETE FROM @._logs WHERE %s RETURNING *),
-			reorg AS (
-				INSERT INTO @._reorgs (kind, from_block, to_block, logs_removed, logs_added)
-				SELECT $1, $2, $3, coalesce(sum(cardinality(logs)), 0), 0 FROM gone RETURNING id)
-			INSERT INTO @._removed_logs SELECT id, block_number, block_time, block_hash, logs FROM gone, reorg`, above), kind, gone.From, gone.To)
+			WITH gone AS (DELETE FROM @._logs WHERE %s RETURNING *)
+			INSERT INTO @._removed_logs SELECT $1, block_number, block_time, block_hash, logs FROM gone`, above), reorg)
 		for _, table := range []string{"_headers", "_children", "_transactions", "_receipts", "_calls"} {
 			batch.Queue(s.sql(`DELETE FROM @.%s WHERE %s`, table, above))
 		}
@@ -68,7 +75,7 @@ func (s *Store) Rollback(ctx context.Context, ancestor chain.Header) error {
 				}
 				a.uncover(Any, chain.Onward(gone.From))
 			}
-			t.logChange("retract", affected, gone)
+			t.logChange(change{Range: gone, accounts: affected, reorg: reorg})
 			l.Top, l.Head, l.Violation = BlockOf(&ancestor), ancestor.Number, ""
 			if ancestor.Number <= l.Final.Number {
 				l.Final = l.Top

@@ -15,7 +15,10 @@ import (
 	"github.com/chainindexer/chainindexer/indexer/chain"
 )
 
-const notNullViolation = "23502"
+const (
+	notNullViolation = "23502"
+	divisionByZero   = "22012"
+)
 
 // tx is a writing transaction. Bulk work goes first, side by side with other transactions; commit then changes the ledger.
 type tx struct {
@@ -25,8 +28,6 @@ type tx struct {
 	last pgx.Batch
 	// committed runs after the commit, before the new ledger is published.
 	committed func()
-	// traceID goes into the change log's next entries.
-	traceID string
 }
 
 // transact runs work, which ends with a commit or is rolled back.
@@ -72,6 +73,22 @@ func (s *Store) patiently(ctx context.Context, work func(*tx) error) error {
 func (s *Store) update(ctx context.Context, change func(*Ledger)) error {
 	return s.transact(ctx, func(t *tx) error {
 		return t.commit(ctx, func(l *Ledger) error { change(l); return nil })
+	})
+}
+
+// Transact runs work in a transaction that commits only while this store is the writer.
+func (s *Store) Transact(ctx context.Context, work func(*pgx.Conn) error) error {
+	return s.transact(ctx, func(t *tx) error {
+		if err := work(t.Conn.Conn()); err != nil {
+			return err
+		}
+		t.queue(`SELECT 1 / count(*) FROM (SELECT FROM @._state WHERE epoch = $1 FOR SHARE) AS fence`, s.epoch)
+		t.queue("COMMIT")
+		err := t.SendBatch(ctx, &t.last).Close()
+		if hasCode(err, divisionByZero) {
+			return ErrFenced
+		}
+		return err
 	})
 }
 
@@ -174,20 +191,6 @@ func (t *tx) saveCheckpoints(previous, next *Ledger) {
 			UPDATE @._contracts c SET scanned_block = scanned, proven_block = proven, finalized_block = finalized, updated_at = now()
 			FROM unnest($1::integer[], $2::bigint[], $3::bigint[], $4::bigint[]) AS p (id, scanned, proven, finalized)
 			WHERE c.id = p.id`, ids, scanned, proven, finalized)
-	}
-}
-
-// logChange adds an entry to the change log, whose id is taken under the lock, and sets back the rollups that it touches.
-func (t *tx) logChange(kind string, accounts []*Account, r chain.Range) {
-	var streams, contracts []int32
-	for _, a := range accounts {
-		streams, contracts = append(streams, a.selection.stream), append(contracts, a.id)
-	}
-	if len(streams) > 0 {
-		t.queue(`
-			WITH entry AS (INSERT INTO @._changes (kind, streams, from_block, to_block, trace_id) VALUES ($1, $2, $3, $4, nullif($6, '')))
-			UPDATE @._rollups SET folded = CASE WHEN folded < $3 THEN folded ELSE -1 END, folding = -1
-			WHERE greatest(folded, folding) >= $3 AND contracts && $5`, kind, streams, r.From, r.To, contracts, t.traceID)
 	}
 }
 

@@ -52,6 +52,7 @@ func (t *tx) forget(ctx context.Context, a *Account, r chain.Range) error {
 	queue(`UPDATE @._logs SET contracts = array_remove(contracts, %[1]d), logs = `+others+` WHERE block_number BETWEEN $1 AND $2 AND %[1]d = ANY (contracts)`, a.id)
 	queue(`UPDATE @._removed_logs SET logs = `+others+` WHERE block_number BETWEEN $1 AND $2 AND logs <> `+others, a.id)
 	queue(`DELETE FROM @._removed_logs WHERE block_number BETWEEN $1 AND $2 AND logs = '{}'`)
+	queue(`DELETE FROM @._retracted WHERE block_number BETWEEN $1 AND $2 AND view IN (SELECT id FROM @._views WHERE contract = %d)`, a.id)
 	users, unread := s.Ledger().usersOfExtras(a)
 	for _, table := range []string{"_transactions", "_receipts", "_calls"} {
 		batch.Queue(s.sql(`

@@ -159,6 +159,15 @@ func (t *tx) remove(ctx context.Context, w *write) error {
 		return nil
 	}
 	s := t.store
+	err := t.QueryRow(ctx, s.sql(`
+		INSERT INTO @._reorgs (kind, from_block, to_block, logs_removed, logs_added) VALUES ('repair', $1, $2, $3, $4) RETURNING id`),
+		w.From, w.To, len(w.removed), len(w.added)).Scan(&w.repair)
+	if err != nil || len(w.removed) == 0 {
+		return err
+	}
+	if err := t.keepRetracted(ctx, w.repair, w.Range, w.removed); err != nil {
+		return err
+	}
 	var blocks, indexes []uint64
 	var contracts, txIndexes []int32
 	var packed [][]byte
@@ -173,23 +182,19 @@ func (t *tx) remove(ctx context.Context, w *write) error {
 	}
 	batch := &pgx.Batch{}
 	batch.Queue(s.sql(`
-		WITH repair AS (
-			INSERT INTO @._reorgs (kind, from_block, to_block, logs_removed, logs_added) VALUES ('repair', $1, $2, $3, $4) RETURNING id)
 		INSERT INTO @._removed_logs
-		SELECT id, block_number, block_time, block_hash, ARRAY[log]
-		FROM unnest($5::bigint[], $6::bytea[]) AS gone (block_number, log) JOIN @._logs USING (block_number), repair
-		WHERE log = ANY (logs)`), w.From, w.To, len(w.removed), len(w.added), blocks, packed)
-	if len(w.removed) > 0 {
+		SELECT $1, block_number, block_time, block_hash, ARRAY[log]
+		FROM unnest($2::bigint[], $3::bytea[]) AS gone (block_number, log) JOIN @._logs USING (block_number)
+		WHERE log = ANY (logs)`), w.repair, blocks, packed)
+	batch.Queue(s.sql(`
+		UPDATE @._logs l SET logs = ARRAY(SELECT log FROM unnest(l.logs) AS log WHERE log <> ALL (gone.logs))
+		FROM (SELECT block, array_agg(log) AS logs FROM unnest($1::bigint[], $2::bytea[]) AS u (block, log) GROUP BY block) AS gone
+		WHERE l.block_number = gone.block AND l.logs && gone.logs`), blocks, packed)
+	batch.Queue(s.sql(`DELETE FROM @._logs WHERE block_number = ANY ($1) AND logs = '{}'`), blocks)
+	for table := range tables {
 		batch.Queue(s.sql(`
-			UPDATE @._logs l SET logs = ARRAY(SELECT log FROM unnest(l.logs) AS log WHERE log <> ALL (gone.logs))
-			FROM (SELECT block, array_agg(log) AS logs FROM unnest($1::bigint[], $2::bytea[]) AS u (block, log) GROUP BY block) AS gone
-			WHERE l.block_number = gone.block AND l.logs && gone.logs`), blocks, packed)
-		batch.Queue(s.sql(`DELETE FROM @._logs WHERE block_number = ANY ($1) AND logs = '{}'`), blocks)
-		for table := range tables {
-			batch.Queue(s.sql(`
-				DELETE FROM @.%s WHERE (contract, block_number, tx_index, log_index) IN
-				(SELECT * FROM unnest($1::integer[], $2::bigint[], $3::integer[], $4::bigint[]))`, table), contracts, blocks, txIndexes, indexes)
-		}
+			DELETE FROM @.%s WHERE (contract, block_number, tx_index, log_index) IN
+			(SELECT * FROM unnest($1::integer[], $2::bigint[], $3::integer[], $4::bigint[]))`, table), contracts, blocks, txIndexes, indexes)
 	}
 	return t.SendBatch(ctx, batch).Close()
 }

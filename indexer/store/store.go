@@ -82,8 +82,8 @@ func WithCA(pem []byte) Option {
 	}
 }
 
-// Connect opens a pool and checks that the server answers. Its errors never quote the URL.
-func Connect(ctx context.Context, url, schema string, options ...Option) (*Store, error) {
+// Config says how to reach a database. Its errors never quote the URL.
+func Config(url string, options ...Option) (*pgxpool.Config, error) {
 	config, err := pgxpool.ParseConfig(url)
 	if err != nil {
 		return nil, errors.New("the database URL is not valid: expected postgres://user:password@host:port/name")
@@ -98,6 +98,15 @@ func Connect(ctx context.Context, url, schema string, options ...Option) (*Store
 	config.ConnConfig.RuntimeParams["application_name"] = "chainindexer"
 	if config.ConnConfig.ConnectTimeout == 0 {
 		config.ConnConfig.ConnectTimeout = connectTimeout
+	}
+	return config, nil
+}
+
+// Connect opens a pool and checks that the server answers.
+func Connect(ctx context.Context, url, schema string, options ...Option) (*Store, error) {
+	config, err := Config(url, options...)
+	if err != nil {
+		return nil, err
 	}
 	pool, err := pgxpool.NewWithConfig(ctx, config)
 	if err != nil {

@@ -87,13 +87,14 @@ func (t *tx) syncViews(ctx context.Context, l *Ledger) error {
 			}
 		}
 		statements = append(statements, s.sql(`
-			INSERT INTO @._views VALUES (%s, nullif(%d, 0), %s) ON CONFLICT (name) DO UPDATE SET contract = excluded.contract, digest = excluded.digest`,
+			DELETE FROM @._views WHERE name = %[1]s; INSERT INTO @._views VALUES (%[1]s, nullif(%d, 0), %s)`,
 			literal(v.name), v.contract, literal(digest)))
 		known[v.name] = knownView{}
 	}
 	if err := t.run(ctx, append(statements, obsolete...)); err != nil {
 		return err
 	}
+	t.queue(`UPDATE @._state SET layout = gen_random_uuid()`)
 	return t.grantReaders(ctx, slices.Concat(plan.FixedViews, slices.Collect(maps.Keys(known))))
 }
 

@@ -59,6 +59,8 @@ type write struct {
 	children []plan.Child
 	// surprises has, for each discovery whose stored blocks changed, the lowest of them.
 	surprises map[string]uint64
+	// repair is its id among the reorgs, if it changes stored blocks.
+	repair int64
 }
 
 // Write stores batches that do not overlap, in one transaction. Where blocks are stored already it changes only
@@ -221,11 +223,11 @@ func (w *write) enter(t *tx, l *Ledger) {
 	cover.Doubted = w.Method == chain.Ranged && l.audits[w.Endpoint].MissingLogs != ""
 	unproven := cover
 	unproven.Method = chain.Whole
-	var grown []*Account
+	added, amends := change{Range: w.Range, followed: w.Head > 0, traceID: w.TraceID}, false
 	for _, to := range w.targets {
 		a := l.edit(to.contract.Name)
 		if to.changed || a.Blocks(Any).Within(to.blocks).Len() < to.blocks.Len() {
-			grown = append(grown, a)
+			added.accounts, amends = append(added.accounts, a), amends || a.Extent().Overlaps(to.blocks)
 		}
 		a.cover(cover, to.blocks)
 		if len(w.Unproven) > 0 {
@@ -238,10 +240,16 @@ func (w *write) enter(t *tx, l *Ledger) {
 	for discovery, block := range w.surprises {
 		l.doubtChildren(discovery, block)
 	}
-	if t.traceID = w.TraceID; len(w.removed) > 0 {
-		t.logChange("retract", grown, w.Range)
+	if len(w.removed) > 0 {
+		t.logChange(change{Range: w.Range, accounts: added.accounts, reorg: w.repair, traceID: w.TraceID})
 	}
-	t.logChange("add", grown, w.Range)
+	if amends {
+		added.blocks, added.indexes = make([]uint64, len(w.added)), make([]uint64, len(w.added))
+		for i, e := range w.added {
+			added.blocks[i], added.indexes[i] = e.log.BlockNumber, e.index
+		}
+	}
+	t.logChange(added)
 }
 
 // doubtChildren takes back what was stored for a discovery's children from a block on, since they are not who we thought.

@@ -13,6 +13,7 @@ import (
 	"net/http/httputil"
 	"net/url"
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -139,8 +140,14 @@ func TestMonitoring(t *testing.T) {
 	})
 
 	t.Run("the manual lists every metric", func(t *testing.T) {
-		manual, err := os.ReadFile("../../docs/operations.md")
+		pages, err := filepath.Glob("../../docs/*.md")
 		require.NoError(t, err)
+		var manual []byte
+		for _, name := range pages {
+			page, err := os.ReadFile(name)
+			require.NoError(t, err)
+			manual = append(manual, page...)
+		}
 		var metrics map[string]any
 		prometheus.Get(t, "metadata", nil, &metrics)
 		require.Contains(t, metrics, "chainindexer_head_block")

@@ -74,6 +74,33 @@ spec:
             description: Which chain to read, through which endpoints, and what to
               store.
             properties:
+              api:
+                description: Who may read the rows over HTTP.
+                properties:
+                  tokenFrom:
+                    description: Takes the bearer token from a Secret.
+                    properties:
+                      secretKeyRef:
+                        description: A key of a Secret in the resource's namespace.
+                        properties:
+                          key:
+                            description: The key within its data.
+                            maxLength: 253
+                            pattern: ^[A-Za-z0-9._-]+$
+                            type: string
+                          name:
+                            description: The object's name.
+                            maxLength: 253
+                            pattern: ^[a-z0-9][a-z0-9.-]*$
+                            type: string
+                        required:
+                        - key
+                        - name
+                        type: object
+                    required:
+                    - secretKeyRef
+                    type: object
+                type: object
               backfill:
                 default: {}
                 description: How history is loaded.
@@ -978,6 +1005,9 @@ spec:
                     500ms or 2s
                   rule: self.matches('^([0-9]{1,5}([.][0-9]+)?(ms|s|m|h))+$') && duration(self)
                     >= duration('1ms')
+              pools:
+                description: Liquidity pools to keep hourly figures for.
+                type: object
               replicas:
                 default: 1
                 description: How many pods to run. One writes, the others stand by
@@ -1079,6 +1109,24 @@ spec:
                   - values
                   type: object
                 maxItems: 64
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
+              sinks:
+                description: Webhooks and brokers that get every event, and every
+                  retraction, at least once.
+                items:
+                  description: Sink is a webhook or broker that gets events.
+                  properties:
+                    name:
+                      description: Stands for the sink in status, logs and metrics,
+                        and names its cursor.
+                      type: string
+                  required:
+                  - name
+                  type: object
+                maxItems: 16
                 type: array
                 x-kubernetes-list-map-keys:
                 - name
@@ -1371,6 +1419,18 @@ spec:
                   - done
                   - key
                   - kind
+                  type: object
+                type: array
+              sinks:
+                description: How far each sink has got.
+                items:
+                  description: SinkStatus says how far a sink has got.
+                  properties:
+                    name:
+                      description: The sink's name in the spec.
+                      type: string
+                  required:
+                  - name
                   type: object
                 type: array
             type: object

@@ -1,0 +1,148 @@
+package feed
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+
+	"github.com/chainindexer/chainindexer/indexer/query"
+)
+
+// Reader is one consumer's way through the feed. Applying its messages in order leaves exactly the selected rows.
+type Reader struct {
+	feed      *Feed
+	selection Selection
+	key       string
+
+	place  place
+	at     string // the place as text
+	floor  int64  // the first block
+	suffix string
+	window int64
+	// history is the last block whose events are not live, as of the change log's entry connected.
+	history, connected int64
+	// wait is the round in which the reader has had all.
+	wait *round
+}
+
+// Open checks the options and the cursor, and returns a reader, which must be closed. Its errors are query.Invalid,
+// query.ErrRestored, or those of the database.
+func (f *Feed) Open(ctx context.Context, options Options) (*Reader, error) {
+	from, err := options.check()
+	if err != nil {
+		return nil, err
+	}
+	key, err := json.Marshal(options.Selection)
+	if err != nil {
+		return nil, err
+	}
+	r := &Reader{feed: f, selection: options.Selection, key: string(key), window: firstWindow}
+	if options.Cursor != "" {
+		if r.place, r.floor, err = parseCursor(options.Cursor); err != nil {
+			return nil, err
+		}
+	}
+	f.count(1)
+	for begun := false; !begun && err == nil; {
+		round := f.current()
+		err = f.db.Read(ctx, func(s *query.Snapshot) (err error) {
+			begun, err = r.begin(ctx, s, &options, from)
+			return err
+		})
+		if err == nil && !begun {
+			err = f.await(ctx, round)
+		}
+	}
+	if err != nil {
+		r.Close()
+		return nil, err
+	}
+	r.at, r.suffix = r.place.String(), floorSuffix(r.floor)
+	return r, nil
+}
+
+// begin reports false while `latest` has no meaning yet, since the indexer has not seen the chain.
+func (r *Reader) begin(ctx context.Context, s *query.Snapshot, options *Options, from int64) (bool, error) {
+	if s.Catalog.Layout == "" {
+		return false, nil
+	}
+	for _, name := range options.Events {
+		if !slices.ContainsFunc(s.Catalog.Events, func(view *query.Relation) bool { return Names(name, view.Contract, view.Event) }) {
+			return false, query.Invalidf("events: there is no contract or event %q", name)
+		}
+	}
+	scans, err := options.scans(s.Catalog)
+	if err != nil {
+		return false, err
+	}
+	h, err := readHeights(ctx, s, options.Level)
+	if err != nil {
+		return false, err
+	}
+	r.history, r.connected = h.history(options), s.Latest.ID
+	if options.Cursor != "" {
+		return true, s.Check(ctx, r.place.seen)
+	}
+	start, known := from-1, true
+	if r.floor = from; from < 0 {
+		// A reorg may put new events into any block that is not final, so the reader's first block is the lowest of those.
+		start, r.floor, known = h.lowest, min(h.final, h.lowest)+1, h.top >= 0
+	}
+	r.place = place{seen: s.Latest, change: s.Latest.ID, within: unstarted, views: map[int32]query.Position{}}
+	for _, scan := range scans {
+		r.place.views[scan.View.ID] = query.EndOf(start)
+	}
+	return known, nil
+}
+
+// Close releases the reader.
+func (r *Reader) Close() { r.feed.count(-1) }
+
+// Cursor resumes after the last batch.
+func (r *Reader) Cursor() string { return r.at + r.suffix }
+
+// Next returns the next batch. After an idle one it waits for a commit. After an error it may be called again.
+func (r *Reader) Next(ctx context.Context) (Batch, error) {
+	if r.wait != nil {
+		if err := r.feed.await(ctx, r.wait); err != nil {
+			return Batch{}, err
+		}
+	}
+	round := r.feed.current()
+	s, err := r.feed.share(ctx, round, r.key+r.at, r.newStep())
+	if err == nil && (r.floor < s.lowestFloor || r.floor > s.highestFloor) {
+		s, err = r.feed.share(ctx, round, r.key+r.Cursor(), r.newStep())
+	}
+	if err != nil {
+		return Batch{}, err
+	}
+	if r.place, r.at, r.window, r.wait = s.place, s.at, s.window, nil; s.idle {
+		r.wait = round
+	}
+	for _, c := range s.dealtWith {
+		switch {
+		case c.ID <= r.connected:
+		case c.Rollback:
+			r.history = min(r.history, c.From-1)
+		case c.Reorg == 0 && !c.Followed:
+			r.history = max(r.history, c.To)
+		}
+	}
+	batch := Batch{Messages: slices.Clone(s.messages), Cursor: r.Cursor(), Block: s.block, Idle: s.idle, Live: s.idle && s.atHead}
+	for i := range batch.Messages {
+		m := &batch.Messages[i]
+		m.floor, m.Live = r.suffix, m.Block > r.history
+	}
+	return batch, nil
+}
+
+func (f *Feed) await(ctx context.Context, r *round) error {
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-f.ctx.Done():
+		return ErrClosed
+	case <-r.over:
+		return nil
+	}
+}

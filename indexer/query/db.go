@@ -1,0 +1,88 @@
+// Package query reads a schema's views as JSON. REST, GraphQL, the feed and the sinks all go through it, and so agree.
+package query
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+)
+
+// timeout is how long one statement may run.
+const timeout = 10 * time.Second
+
+// DB reads one schema, over connections of its own, so that readers never keep the writer waiting for one.
+type DB struct {
+	pool    *pgxpool.Pool
+	schema  string // quoted
+	catalog atomic.Pointer[Catalog]
+}
+
+// Open makes no connection until one is needed.
+func Open(config *pgxpool.Config, schema string) (*DB, error) {
+	pool, err := pgxpool.NewWithConfig(context.Background(), config)
+	return &DB{pool: pool, schema: quote(schema)}, err
+}
+
+// Close ends all connections.
+func (db *DB) Close() { db.pool.Close() }
+
+// SQL formats a statement, in whose text "@." stands for the schema.
+func (db *DB) SQL(format string, args ...any) string {
+	return fmt.Sprintf(strings.ReplaceAll(format, "@.", strings.ReplaceAll(db.schema, "%", "%%")+"."), args...)
+}
+
+// Version differs after each commit of the writer. It is empty while the database fails.
+func (db *DB) Version(ctx context.Context) (version string) {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	_ = db.pool.QueryRow(ctx, db.SQL(`SELECT xmin::text FROM @._state`)).Scan(&version)
+	return version
+}
+
+// Snapshot is a read-only transaction that sees the schema as of one commit.
+type Snapshot struct {
+	*pgxpool.Conn
+	*DB
+	// Latest is the change log's last entry.
+	Latest  Mark
+	Catalog *Catalog
+}
+
+// Read runs work on a snapshot.
+func (db *DB) Read(ctx context.Context, work func(*Snapshot) error) error {
+	conn, err := db.pool.Acquire(ctx)
+	if err != nil {
+		return err
+	}
+	defer conn.Release()
+	defer func() {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
+		defer cancel()
+		_, _ = conn.Exec(ctx, "ROLLBACK") // if it fails, Release closes the connection
+	}()
+	s := &Snapshot{Conn: conn, DB: db}
+	var layout string
+	batch := &pgx.Batch{}
+	batch.Queue(`BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY`)
+	batch.Queue(db.SQL(`
+		SELECT id, stamp, layout, set_config('statement_timeout', '%d', true)
+		FROM @._state, (SELECT id, stamp FROM @._changes ORDER BY id DESC LIMIT 1) AS latest`, timeout.Milliseconds())).
+		QueryRow(func(row pgx.Row) error { return row.Scan(&s.Latest.ID, &s.Latest.Stamp, &layout, nil) })
+	if err := conn.SendBatch(ctx, batch).Close(); err != nil {
+		return err
+	}
+	if s.Catalog = db.catalog.Load(); s.Catalog == nil || s.Catalog.Layout != layout {
+		if s.Catalog, err = s.readCatalog(ctx, layout); err != nil {
+			return err
+		}
+		db.catalog.Store(s.Catalog)
+	}
+	return work(s)
+}
+
+func quote(name string) string { return pgx.Identifier{name}.Sanitize() }

@@ -1,0 +1,30 @@
+package server
+
+import (
+	"log/slog"
+	"time"
+
+	"github.com/chainindexer/chainindexer/api/v1alpha1"
+	"github.com/chainindexer/chainindexer/indexer/feed"
+	"github.com/chainindexer/chainindexer/indexer/fetch"
+	"github.com/chainindexer/chainindexer/indexer/plan"
+	"github.com/chainindexer/chainindexer/indexer/query"
+)
+
+// Source is a resource and its rows. An edit makes a new one.
+type Source struct {
+	Resource  *v1alpha1.ChainIndexer
+	Plan      *plan.Plan
+	DB        *query.DB
+	Feed      *feed.Feed
+	Pool      *fetch.Pool
+	HeadDepth uint64
+	Now       func() time.Time
+	Log       *slog.Logger
+}
+
+// Close ends the subscriptions and the connections to the database.
+func (s *Source) Close() {
+	s.Feed.Close()
+	s.DB.Close()
+}

@@ -20,12 +20,12 @@ demo: build ## Index a local devnet into a local PostgreSQL, until Ctrl-C
 	@exec bin/demo
 
 demo-signals: build ## Trade on real DEX contracts on a devnet, and archive its pools' hours, until Ctrl-C
-	@hack/tools.sh postgres
+	@hack/tools.sh postgres npm
 	go build -o bin/demo ./hack/demo
 	@exec bin/demo --signals
 
 test: ## Run the tests with -race, on PostgreSQL, go-ethereum and envtest
-	@hack/tools.sh postgres envtest helm promtool
+	@hack/tools.sh postgres envtest helm promtool rabbitmq chromium npm
 	KUBEBUILDER_ASSETS='$(TOOLS)' go test -race -count 1 ./...
 
 lint: ## Run golangci-lint and go vet, on the tests too
@@ -56,5 +56,5 @@ e2e: e2e-tools ## Run the end-to-end tests on the cluster that KUBECONFIG names
 	go test -tags e2e -count 1 -timeout 20m -v ./test/e2e
 
 bench: ## Run the benchmarks
-	@hack/tools.sh postgres
+	@hack/tools.sh postgres npm
 	go test -tags bench -run '^$$' -bench . -benchtime 1x -timeout 60m ./test/bench

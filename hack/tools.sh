@@ -14,6 +14,7 @@ ETCD=3.4.16
 HELM=4.2.0
 PROMETHEUS=2.34
 PROMETHEUS_MODULE=0.316.0
+RABBITMQ=4.2.5
 
 ROOT=$(cd "$(dirname "$0")/.." && pwd)
 BIN=$ROOT/.tools/bin
@@ -95,6 +96,14 @@ install_promtool() {
 
 install_otelcol() { nice go build -C "$ROOT/hack/otelcol" -o "$prefix/bin/otelcol"; }
 
+# The server's script looks for Erlang on PATH.
+install_conda_rabbitmq() {
+  from_conda "rabbitmq-server=$RABBITMQ"
+  rm "$prefix/bin/rabbitmq-server"
+  printf '#!/usr/bin/env bash\nPATH=%q:$PATH exec %q "$@"\n' "$prefix/bin" "$prefix/lib/rabbitmq/sbin/rabbitmq-server" >"$prefix/bin/rabbitmq-server"
+  chmod +x "$prefix/bin/rabbitmq-server"
+}
+
 install_conda_postgres() { from_conda 'postgresql>=15'; }
 
 # provide NAME INSTALLER PROGRAM...: runs INSTALLER unless the cache holds NAME, then links the programs.
@@ -125,11 +134,21 @@ provide_postgres() {
   go run -C "$ROOT" ./hack/findpg >/dev/null
 }
 
-provide_pgbouncer() {
-  local PATH=$PATH:/usr/sbin
-  has pgbouncer || ! has apt-get || apt_install pgbouncer
-  has pgbouncer || die "install PgBouncer, and put it on PATH"
-  [[ -x $BIN/pgbouncer ]] || ln -sf "$(command -v pgbouncer)" "$BIN/pgbouncer"
+# from_system PACKAGE PROGRAM [OTHER_NAME...]: links the first of the names on PATH, installing Debian's if there is none.
+from_system() {
+  local PATH=${PATH//"$BIN:"/}:/usr/sbin found
+  found=$(command -v "${@:2}") || ! has apt-get || apt_install "$1"
+  found=$(command -v "${@:2}") || die "install $1, and put $2 on PATH"
+  [[ $BIN/$2 -ef ${found%%$'\n'*} ]] || ln -sf "${found%%$'\n'*}" "$BIN/$2"
+}
+
+# Debian's script on PATH changes user and reads the system's settings; the one behind it does not.
+provide_rabbitmq() {
+  if has micromamba; then
+    provide "rabbitmq-$RABBITMQ" install_conda_rabbitmq rabbitmq-server
+  else
+    PATH=/usr/lib/rabbitmq/bin:$PATH from_system rabbitmq-server rabbitmq-server
+  fi
 }
 
 apt_install() {
@@ -141,7 +160,7 @@ apt_install() {
 has_postgres() { go run -C "$ROOT" ./hack/findpg &>/dev/null; }
 as_root() { if ((EUID == 0)); then "$@"; else sudo "$@"; fi; }
 
-(($#)) || die "name a tool: golangci-lint, controller-gen, envtest, helm, postgres, pgbouncer, prometheus, promtool or otelcol"
+(($#)) || die "name a tool: golangci-lint, controller-gen, envtest, helm, postgres, pgbouncer, rabbitmq, chromium, npm, prometheus, promtool or otelcol"
 mkdir -p "$BIN" "$CACHE"
 for tool; do
   case $tool in
@@ -150,7 +169,10 @@ for tool; do
     envtest) provide "envtest-$KUBERNETES-$ETCD" install_envtest kube-apiserver etcd kubectl ;;
     helm) provide "helm-$HELM" install_helm helm ;;
     postgres) provide_postgres ;;
-    pgbouncer) provide_pgbouncer ;;
+    pgbouncer) from_system pgbouncer pgbouncer ;;
+    rabbitmq) provide_rabbitmq ;;
+    chromium) from_system chromium chromium chromium-browser google-chrome google-chrome-stable ;;
+    npm) has npm || from_system npm npm ;;
     prometheus) provide "prometheus-$PROMETHEUS" install_prometheus prometheus ;;
     promtool) provide promtool install_promtool promtool ;;
     otelcol) provide "otelcol-$(cat "$ROOT"/hack/otelcol/* | cksum | cut -d ' ' -f 1)" install_otelcol otelcol ;;

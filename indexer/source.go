@@ -22,6 +22,9 @@ func (e *Engine) Source() *server.Source {
 // adopt makes a setup the current one. Readers keep their connections and subscriptions unless the database is another.
 func (e *Engine) adopt(next *setup) error {
 	old, db := e.Source(), next.ci.Spec.Database
+	if old != nil && old.Resource == next.ci {
+		return nil
+	}
 	source := &server.Source{Resource: next.ci, Plan: next.plan, Pool: next.pool, HeadDepth: next.config.HeadDepth, Now: e.Now, Log: e.Log}
 	if old != nil && old.Resource.SchemaName() == next.ci.SchemaName() && old.Resource.Spec.Database.URL == db.URL && bytes.Equal(old.Resource.Spec.Database.CA, db.CA) {
 		source.DB, source.Feed = old.DB, old.Feed
@@ -36,6 +39,9 @@ func (e *Engine) adopt(next *setup) error {
 		if source.Feed = feed.New(source.DB); old != nil {
 			defer old.Close()
 		}
+	}
+	if old != nil {
+		defer old.Retire()
 	}
 	e.mu.Lock()
 	defer e.mu.Unlock()

@@ -4,6 +4,7 @@ package feed
 import (
 	"context"
 	"errors"
+	"fmt"
 	"sync"
 	"time"
 
@@ -13,6 +14,7 @@ import (
 const (
 	// pollInterval is how soon a standby sees the writer's commits.
 	pollInterval = 50 * time.Millisecond
+	maxReaders   = 4096
 	// sharedBytes is how much is kept for other readers who will want the same.
 	sharedBytes = 16 << 20
 	// A batch holds about readersBytes divided among the readers, within these bounds.
@@ -23,7 +25,10 @@ const (
 // ErrClosed ends the readers of a feed that is closed. Their cursors stay good.
 var ErrClosed = errors.New("the indexer is stopping, or changing its connection to the database")
 
-// Feed serves any number of readers of one schema. Those who want the same share one query.
+// ErrBusy refuses a reader beyond maxReaders.
+var ErrBusy = fmt.Errorf("the feed has %d readers, which is its limit", maxReaders)
+
+// Feed serves the readers of one schema. Those who want the same share one query.
 type Feed struct {
 	db    *query.DB
 	ctx   context.Context
@@ -115,7 +120,7 @@ func (f *Feed) share(ctx context.Context, r *round, key string, s *step) (*step,
 	shared := r.steps[key]
 	if shared == nil {
 		shared = &flight{done: make(chan struct{}), step: s}
-		r.steps[key], s.room = shared, min(max(readersBytes/f.readers, minBatchBytes), maxBatchBytes)
+		r.steps[key], s.room = shared, min(max(readersBytes/max(f.readers, 1), minBatchBytes), maxBatchBytes)
 		go func() { // it must outlast the reader who began it
 			defer close(shared.done)
 			shared.err = f.db.Read(f.ctx, func(snapshot *query.Snapshot) error { return s.take(f.ctx, snapshot) })

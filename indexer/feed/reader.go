@@ -26,7 +26,7 @@ type Reader struct {
 }
 
 // Open checks the options and the cursor, and returns a reader, which must be closed. Its errors are query.Invalid,
-// query.ErrRestored, or those of the database.
+// query.ErrRestored, ErrBusy, or those of the database.
 func (f *Feed) Open(ctx context.Context, options Options) (*Reader, error) {
 	from, err := options.check()
 	if err != nil {
@@ -42,7 +42,9 @@ func (f *Feed) Open(ctx context.Context, options Options) (*Reader, error) {
 			return nil, err
 		}
 	}
-	f.count(1)
+	if f.count(1) > maxReaders {
+		err = ErrBusy
+	}
 	for begun := false; !begun && err == nil; {
 		round := f.current()
 		err = f.db.Read(ctx, func(s *query.Snapshot) (err error) {

@@ -2,6 +2,7 @@ package rpc
 
 import (
 	"context"
+	"encoding/json"
 	"net/http"
 	"time"
 
@@ -14,7 +15,7 @@ const (
 	methodSubscribe = "eth_subscribe"
 	pingEvery       = 10 * time.Second
 	socketTimeout   = 10 * time.Second
-	largestHead     = 8 << 20
+	largestNotice   = 8 << 20
 )
 
 // HasSocket reports whether the endpoint has a WebSocket URL.
@@ -23,21 +24,32 @@ func (c *Client) HasSocket() bool { return c.config.WSURL != "" }
 // SubscribeHeads passes each new head to notify, which must not block for long. It returns the context's
 // error, or an Error once the socket has closed or has left a ping unanswered. The caller reconnects.
 func (c *Client) SubscribeHeads(ctx context.Context, notify func(chain.Header)) error {
-	failure := c.followHeads(ctx, notify)
+	return c.Subscribe(ctx, `["newHeads"]`, func(result []byte) error {
+		head, err := ParseHeader(result)
+		if err == nil {
+			notify(head)
+		}
+		return err
+	})
+}
+
+// Subscribe is SubscribeHeads for any subscription. An error from notify says that a result is malformed.
+func (c *Client) Subscribe(ctx context.Context, params string, notify func(result []byte) error) error {
+	failure := c.follow(ctx, params, notify)
 	if err := ctx.Err(); err != nil {
 		return err
 	}
 	return c.named(methodSubscribe, failure)
 }
 
-func (c *Client) followHeads(ctx context.Context, notify func(chain.Header)) *Error {
+func (c *Client) follow(ctx context.Context, params string, notify func([]byte) error) *Error {
 	if !c.HasSocket() {
 		return &Error{Kind: Unsupported, detail: "there is no WebSocket URL"}
 	}
 	if !c.config.Budget.spend(1, true) {
 		return &Error{Kind: BudgetSpent}
 	}
-	conn, failure := c.subscribe(ctx)
+	conn, failure := c.subscribe(ctx, params)
 	call := &Call{method: methodSubscribe}
 	if failure != nil {
 		call.Err = c.named(methodSubscribe, failure)
@@ -54,17 +66,20 @@ func (c *Client) followHeads(ctx context.Context, notify func(chain.Header)) *Er
 		pingUntilDead(ctx, conn)
 	}()
 	for {
-		head, failure := readMessage(ctx, conn)
+		result, failure := readMessage(ctx, conn)
 		if failure != nil {
 			return failure
 		}
-		if head != nil {
-			notify(*head)
+		if len(result) == 0 || string(result) == "null" {
+			continue
+		}
+		if err := notify(result); err != nil {
+			return malformed(err)
 		}
 	}
 }
 
-func (c *Client) subscribe(ctx context.Context) (*websocket.Conn, *Error) {
+func (c *Client) subscribe(ctx context.Context, params string) (*websocket.Conn, *Error) {
 	ctx, cancel := context.WithTimeout(ctx, socketTimeout)
 	defer cancel()
 	options := &websocket.DialOptions{HTTPClient: c.http, HTTPHeader: c.config.Headers, Host: c.config.Headers.Get("Host")}
@@ -75,8 +90,8 @@ func (c *Client) subscribe(ctx context.Context) (*websocket.Conn, *Error) {
 		}
 		return nil, unreachable(err)
 	}
-	conn.SetReadLimit(largestHead)
-	request := encodeRequest([]*Call{{method: methodSubscribe, params: []byte(`["newHeads"]`)}})
+	conn.SetReadLimit(largestNotice)
+	request := encodeRequest([]*Call{{method: methodSubscribe, params: []byte(params)}})
 	var failure *Error
 	if err := conn.Write(ctx, websocket.MessageText, request); err != nil {
 		failure = unreachable(err)
@@ -100,37 +115,27 @@ func pingUntilDead(ctx context.Context, conn *websocket.Conn) {
 	}
 }
 
-// readMessage returns the head that the next message announces, if it announces one.
-func readMessage(ctx context.Context, conn *websocket.Conn) (head *chain.Header, failure *Error) {
-	_, message, err := conn.Read(ctx)
+// readMessage returns what the next message announces, if anything.
+func readMessage(ctx context.Context, conn *websocket.Conn) ([]byte, *Error) {
+	_, text, err := conn.Read(ctx)
 	if ctx.Err() != nil {
 		return nil, &Error{Kind: Timeout, detail: "the socket does not answer"}
 	} else if err != nil {
 		return nil, unreachable(err)
 	}
-	d := bytesDecoder(message)
+	var message struct {
+		Error  json.RawMessage
+		Params struct{ Result json.RawMessage }
+	}
 	var refused *refusal
-	err = d.fields(func(key []byte) (err error) {
-		switch string(key) {
-		case "error":
-			refused, err = d.refusal()
-			return err
-		case "params":
-			return d.fields(func(key []byte) error {
-				if string(key) != "result" || d.peek() != '{' {
-					return d.skip()
-				}
-				head = new(chain.Header)
-				return d.header(head)
-			})
-		}
-		return d.skip()
-	})
+	if err = json.Unmarshal(text, &message); err == nil && message.Error != nil {
+		refused, err = bytesDecoder(message.Error).refusal()
+	}
 	switch {
 	case err != nil:
 		return nil, malformed(err)
 	case refused != nil:
 		return nil, classify(*refused)
 	}
-	return head, nil
+	return message.Params.Result, nil
 }

@@ -21,7 +21,12 @@ type Source struct {
 	HeadDepth uint64
 	Now       func() time.Time
 	Log       *slog.Logger
+
+	mempool mempool
 }
+
+// Retire ends what rests on the spec, which an edit has replaced.
+func (s *Source) Retire() { s.mempool.end(errEdited) }
 
 // Close ends the subscriptions and the connections to the database.
 func (s *Source) Close() {

@@ -1,0 +1,188 @@
+package server
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/chainindexer/chainindexer/indexer/feed"
+	"github.com/chainindexer/chainindexer/indexer/query"
+)
+
+const (
+	keepAlive = 15 * time.Second
+	// A subscriber that takes slowAfter to accept a write is told its cursor and dropped; after deadAfter, it is only dropped.
+	slowAfter = 30 * time.Second
+	deadAfter = 2 * time.Minute
+	writeSize = 64 << 10
+)
+
+// farewell is why a stream ends, in words that its subscriber may see.
+type farewell struct{ error }
+
+var errSlow = farewell{errors.New("too slow: connect again with the cursor")}
+
+// subscriber is one connection to /v1/stream.
+type subscriber struct {
+	transport
+	now     func() time.Time
+	scratch []byte
+	// cursor is that of the last message.
+	cursor string
+}
+
+func serveStream(source *Source, w http.ResponseWriter, r *http.Request) error {
+	options, pending, err := streamOptions(source, r)
+	if err != nil {
+		return err
+	}
+	opening, opened := context.WithTimeout(r.Context(), keepAlive)
+	reader, err := source.Feed.Open(opening, options)
+	if opened(); err != nil {
+		return err
+	}
+	defer reader.Close()
+	s := &subscriber{now: source.Now, cursor: reader.Cursor()}
+	var ctx context.Context
+	if s.transport, ctx = accept(w, r); s.transport == nil {
+		return nil
+	}
+	defer s.close()
+	ctx, fail := context.WithCancelCause(ctx)
+	defer fail(nil)
+	var transactions <-chan []byte
+	if pending {
+		transactions = source.mempool.listen(ctx, source, options.Events, fail)
+	}
+	s.leave(s.relay(ctx, batches(ctx, reader, fail), transactions), source)
+	return nil
+}
+
+func streamOptions(source *Source, r *http.Request) (o feed.Options, pending bool, err error) {
+	parameters, err := url.ParseQuery(r.URL.RawQuery)
+	if err != nil {
+		return o, false, query.Invalidf("the parameters are malformed: %v", err)
+	}
+	var wantsPending string
+	for name, value := range map[string]*string{"level": &o.Level, "order": &o.Order, "from": &o.From, "cursor": &o.Cursor, "pending": &wantsPending} {
+		if len(parameters[name]) > 1 {
+			return o, false, query.Invalidf("%s is given more than once", name)
+		}
+		*value = parameters.Get(name)
+		delete(parameters, name)
+	}
+	for _, list := range parameters["events"] {
+		o.Events = append(o.Events, strings.Split(list, ",")...)
+	}
+	delete(parameters, "events")
+	o.Filter, o.HeadDepth, o.Cursor = query.Filter(parameters), source.HeadDepth, cmp.Or(r.Header.Get("Last-Event-ID"), o.Cursor)
+	if pending, err = strconv.ParseBool(cmp.Or(wantsPending, "false")); err != nil {
+		return o, false, query.Invalidf("pending is %q: write true or false", wantsPending)
+	}
+	if pending && !source.Pool.HasSocket() {
+		return o, false, query.Invalidf("pending needs an endpoint with a wsURL")
+	}
+	return o, pending, nil
+}
+
+// batches reads one batch ahead.
+func batches(ctx context.Context, reader *feed.Reader, fail context.CancelCauseFunc) <-chan feed.Batch {
+	out := make(chan feed.Batch)
+	go func() {
+		for {
+			batch, err := reader.Next(ctx)
+			if err != nil {
+				fail(err)
+				return
+			}
+			select {
+			case out <- batch:
+			case <-ctx.Done():
+				return
+			}
+		}
+	}()
+	return out
+}
+
+// relay returns why it has stopped.
+func (s *subscriber) relay(ctx context.Context, batches <-chan feed.Batch, transactions <-chan []byte) (err error) {
+	tick := time.NewTicker(keepAlive)
+	defer tick.Stop()
+	last, first := feed.Batch{Block: -1}, true
+	progress := func() {
+		s.queue(s.cursor, fmt.Appendf(nil, `{"type":"progress","cursor":%q,"block":%d,"live":%t}`, s.cursor, last.Block, last.Live))
+	}
+	for err == nil {
+		select {
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case <-tick.C:
+			progress()
+		case message := <-transactions:
+			s.queue("", message)
+		case batch := <-batches:
+			if err := s.send(batch); err != nil {
+				return err
+			}
+			if first || batch.Live && !last.Live {
+				last, first = feed.Batch{Block: batch.Block, Live: batch.Live}, false
+				progress()
+			}
+			last.Block = batch.Block
+		}
+		err = s.timedFlush()
+	}
+	return err
+}
+
+func (s *subscriber) send(batch feed.Batch) error {
+	queued := 0
+	for i := range batch.Messages {
+		s.cursor, s.scratch = batch.Messages[i].Cursor(), batch.Messages[i].AppendJSON(s.scratch[:0])
+		s.queue(s.cursor, s.scratch)
+		if queued += len(s.scratch); queued < writeSize {
+			continue
+		}
+		if err := s.timedFlush(); err != nil {
+			return err
+		}
+		queued = 0
+	}
+	s.cursor = batch.Cursor
+	return nil
+}
+
+func (s *subscriber) timedFlush() error {
+	start := s.now()
+	if err := s.flush(); err != nil {
+		return context.Canceled
+	}
+	if s.now().Sub(start) > slowAfter {
+		return errSlow
+	}
+	return nil
+}
+
+// leave tells a subscriber that is still there why its stream ends, and where to resume.
+func (s *subscriber) leave(cause error, source *Source) {
+	_, plain := errors.AsType[farewell](cause)
+	_, invalid := errors.AsType[query.Invalid](cause)
+	switch {
+	case errors.Is(cause, context.Canceled):
+		return
+	case !plain && !invalid && !errors.Is(cause, query.ErrRestored) && !errors.Is(cause, feed.ErrClosed):
+		source.Log.Debug("a stream has failed", "error", cause)
+		cause = errors.New("the database does not answer: connect again with the cursor")
+	}
+	message, _ := json.Marshal(map[string]string{"type": "error", "message": cause.Error(), "cursor": s.cursor}) // plain data
+	s.queue(s.cursor, message)
+	_ = s.flush() // it is leaving either way
+}

@@ -8,6 +8,8 @@ import (
 	"github.com/ethereum/go-ethereum/core/vm"
 	"github.com/ethereum/go-ethereum/crypto"
 	"github.com/ethereum/go-ethereum/params"
+
+	"github.com/chainindexer/chainindexer/hack/devnet/evm"
 )
 
 // The first topics of the tokens' logs.
@@ -19,45 +21,45 @@ var (
 // tokenCode creates an ERC-20 token. A balance is kept in the slot that its holder's address numbers.
 func tokenCode(symbol string) []byte {
 	grant := new(big.Int).Mul(big.NewInt(1e6), big.NewInt(params.Ether))
-	var mint code
+	var mint evm.Code
 	for _, trader := range traders {
-		mint = slices.Concat(mint, op(vm.SSTORE, trader.address, grant), logAmount(TransferTopic, 0, trader.address, grant))
+		mint = slices.Concat(mint, evm.Op(vm.SSTORE, trader.address, grant), logAmount(TransferTopic, 0, trader.address, grant))
 	}
-	caller := op(vm.CALLER)
-	text := returns(wordSize, len(symbol), common.RightPadBytes([]byte(symbol), wordSize))
-	return creation(mint,
-		function("transfer(address,uint256)", move(caller, argument(0), argument(1)), returns(1)),
-		function("transferFrom(address,address,uint256)",
-			debit(allowanceSlot(argument(0), caller), argument(2)), move(argument(0), argument(1), argument(2)), returns(1)),
-		function("approve(address,uint256)",
-			op(vm.SSTORE, allowanceSlot(caller, argument(0)), argument(1)),
-			logAmount(ApprovalTopic, caller, argument(0), argument(1)), returns(1)),
-		function("allowance(address,address)", returns(op(vm.SLOAD, allowanceSlot(argument(0), argument(1))))),
-		function("balanceOf(address)", returns(op(vm.SLOAD, argument(0)))),
-		function("totalSupply()", returns(op(vm.MUL, grant, len(traders)))),
-		function("decimals()", returns(18)),
-		function("symbol()", text),
-		function("name()", text),
-		revert(),
+	caller := evm.Op(vm.CALLER)
+	text := evm.Returns(evm.WordSize, len(symbol), common.RightPadBytes([]byte(symbol), evm.WordSize))
+	return evm.Creation(mint,
+		evm.Function("transfer(address,uint256)", move(caller, evm.Argument(0), evm.Argument(1)), evm.Returns(1)),
+		evm.Function("transferFrom(address,address,uint256)",
+			debit(allowanceSlot(evm.Argument(0), caller), evm.Argument(2)), move(evm.Argument(0), evm.Argument(1), evm.Argument(2)), evm.Returns(1)),
+		evm.Function("approve(address,uint256)",
+			evm.Op(vm.SSTORE, allowanceSlot(caller, evm.Argument(0)), evm.Argument(1)),
+			logAmount(ApprovalTopic, caller, evm.Argument(0), evm.Argument(1)), evm.Returns(1)),
+		evm.Function("allowance(address,address)", evm.Returns(evm.Op(vm.SLOAD, allowanceSlot(evm.Argument(0), evm.Argument(1))))),
+		evm.Function("balanceOf(address)", evm.Returns(evm.Op(vm.SLOAD, evm.Argument(0)))),
+		evm.Function("totalSupply()", evm.Returns(evm.Op(vm.MUL, grant, len(traders)))),
+		evm.Function("decimals()", evm.Returns(18)),
+		evm.Function("symbol()", text),
+		evm.Function("name()", text),
+		evm.Revert(),
 	)
 }
 
-func move(from, to, amount code) code {
-	credit := op(vm.SSTORE, to, op(vm.ADD, op(vm.SLOAD, to), amount))
+func move(from, to, amount evm.Code) evm.Code {
+	credit := evm.Op(vm.SSTORE, to, evm.Op(vm.ADD, evm.Op(vm.SLOAD, to), amount))
 	return slices.Concat(debit(from, amount), credit, logAmount(TransferTopic, from, to, amount))
 }
 
-func debit(slot, amount code) code {
-	held := op(vm.SLOAD, slot)
-	return slices.Concat(when(op(vm.LT, held, amount), revert()), op(vm.SSTORE, slot, op(vm.SUB, held, amount)))
+func debit(slot, amount evm.Code) evm.Code {
+	held := evm.Op(vm.SLOAD, slot)
+	return slices.Concat(evm.When(evm.Op(vm.LT, held, amount), evm.Revert()), evm.Op(vm.SSTORE, slot, evm.Op(vm.SUB, held, amount)))
 }
 
-func allowanceSlot(owner, spender code) code {
-	return slices.Concat(inMemory(owner, spender), op(vm.KECCAK256, 0, 2*wordSize))
+func allowanceSlot(owner, spender evm.Code) evm.Code {
+	return slices.Concat(evm.InMemory(owner, spender), evm.Op(vm.KECCAK256, 0, 2*evm.WordSize))
 }
 
-func logAmount(topic common.Hash, first, second, amount any) code {
-	return slices.Concat(inMemory(amount), op(vm.LOG3, 0, wordSize, topic, first, second))
+func logAmount(topic common.Hash, first, second, amount any) evm.Code {
+	return slices.Concat(evm.InMemory(amount), evm.Op(vm.LOG3, 0, evm.WordSize, topic, first, second))
 }
 
 // DeployEmitter mines a block with a new contract for Emit. A fork that replaces the block removes the contract.
@@ -80,14 +82,14 @@ func Emit(emitter common.Address, topics []common.Hash, data []byte) Call {
 
 // emitterCode creates a contract whose input is the number of topics, the topics, and the data.
 func emitterCode() []byte {
-	var cases []code
+	var cases []evm.Code
 	var topics []any
 	for count, log := range []vm.OpCode{vm.LOG0, vm.LOG1, vm.LOG2, vm.LOG3, vm.LOG4} {
-		next := (1 + count) * wordSize
-		size := op(vm.SUB, op(vm.CALLDATASIZE), next)
-		cases = append(cases, when(op(vm.EQ, op(vm.CALLDATALOAD, 0), count),
-			op(vm.CALLDATACOPY, 0, next, size), op(log, append([]any{0, size}, topics...)...), op(vm.STOP)))
-		topics = append(topics, op(vm.CALLDATALOAD, next))
+		next := (1 + count) * evm.WordSize
+		size := evm.Op(vm.SUB, evm.Op(vm.CALLDATASIZE), next)
+		cases = append(cases, evm.When(evm.Op(vm.EQ, evm.Op(vm.CALLDATALOAD, 0), count),
+			evm.Op(vm.CALLDATACOPY, 0, next, size), evm.Op(log, append([]any{0, size}, topics...)...), evm.Op(vm.STOP)))
+		topics = append(topics, evm.Op(vm.CALLDATALOAD, next))
 	}
-	return creation(nil, append(cases, revert())...)
+	return evm.Creation(nil, append(cases, evm.Revert())...)
 }

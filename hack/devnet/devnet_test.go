@@ -84,7 +84,7 @@ func TestTokenIsAnERC20(t *testing.T) {
 	assert.Equal(t, "8000000000000000000000000", supply.String())
 
 	minted := len(n.Logs())
-	spend := Call{1, &token, calldata("transferFrom(address,address,uint256)", owner.Big(), stranger.Big(), big.NewInt(7))}
+	spend := Call{From: 1, To: &token, Data: calldata("transferFrom(address,address,uint256)", owner.Big(), stranger.Big(), big.NewInt(7))}
 	require.NoError(t, n.Mine(Transfer(token, 0, stranger, supply), Approve(token, 0, spender, big.NewInt(10)), spend, spend))
 	assert.Len(t, n.Logs(), minted+2, "the overdraft and the second spend revert")
 	assert.EqualValues(t, 7, number(read(t, client, token, "balanceOf(address)", stranger.Big())).Int64())

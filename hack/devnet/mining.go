@@ -3,6 +3,7 @@ package devnet
 import (
 	"context"
 	"fmt"
+	"math"
 	"math/big"
 	"time"
 
@@ -17,16 +18,34 @@ import (
 
 // Call is a transaction to be mined.
 type Call struct {
-	From int             // the sender's place in Traders
-	To   *common.Address // nil creates a contract
-	Data []byte
+	From  int             // the sender's place in Traders
+	To    *common.Address // nil creates a contract
+	Data  []byte
+	Value *big.Int
+}
+
+// Block is a block to be mined.
+type Block struct {
+	At    time.Time // default as soon after its parent as can be
+	Calls []Call
 }
 
 // Mine adds one block that holds exactly these calls. Those that revert are mined all the same.
-func (n *Node) Mine(calls ...Call) error {
+func (n *Node) Mine(calls ...Call) error { return n.Grow(0, Block{Calls: calls}) }
+
+// Grow replaces the last depth blocks, which may be none, with these, in one step. Block 1 cannot be replaced.
+//
+// Going below the finalized block violates finality, and works only until go-ethereum moves the final blocks to its
+// freezer, which it does once a minute.
+func (n *Node) Grow(depth int, branch ...Block) error {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	return n.grow(n.Head(), calls)
+	return n.replace(depth, branch)
+}
+
+// Receipts are those of the canonical block of that number.
+func (n *Node) Receipts(number uint64) types.Receipts {
+	return n.chain.GetReceiptsByHash(n.chain.GetCanonicalHash(number))
 }
 
 // Trade adds blocks of random trading in the tokens. Some have no transactions.
@@ -34,7 +53,7 @@ func (n *Node) Trade(blocks int) error {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	for range blocks {
-		if err := n.grow(n.Head(), n.randomTrades()); err != nil {
+		if err := n.grow(n.Head(), Block{Calls: n.randomTrades()}); err != nil {
 			return err
 		}
 	}
@@ -44,20 +63,21 @@ func (n *Node) Trade(blocks int) error {
 // Fork replaces the last depth blocks with a branch of random trading that is one block longer.
 func (n *Node) Fork(depth int) error { return n.Replace(depth, depth+1) }
 
-// Replace swaps the last depth blocks, in one step, for a branch of the given length. Block 1 cannot be replaced.
-//
-// Going below the finalized block violates finality, and works only until go-ethereum moves the final blocks to its
-// freezer, which it does once a minute.
+// Replace swaps the last depth blocks, in one step, as Grow does, for random trading of the given length.
 func (n *Node) Replace(depth, length int) error {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	head := int(n.Head().Number.Int64())
-	if depth < 0 || depth >= head || length < 1 {
-		return fmt.Errorf("cannot replace %d blocks with %d when the head is block %d", depth, length, head)
-	}
-	branch := make([][]Call, length)
+	branch := make([]Block, max(length, 0))
 	for i := range branch {
-		branch[i] = n.randomTrades()
+		branch[i].Calls = n.randomTrades()
+	}
+	return n.replace(depth, branch)
+}
+
+func (n *Node) replace(depth int, branch []Block) error {
+	head := int(n.Head().Number.Int64())
+	if depth < 0 || depth >= head || len(branch) == 0 {
+		return fmt.Errorf("cannot replace %d blocks with %d when the head is block %d", depth, len(branch), head)
 	}
 	return n.grow(n.Header(uint64(head-depth)), branch...)
 }
@@ -67,12 +87,20 @@ func (n *Node) SetFinalityDepth(depth uint64) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	n.finalityDepth = depth
-	n.finalize()
+	n.finalize(0)
 }
 
-func (n *Node) finalize() {
+// Finalize moves the finalized and safe tags up to a block, and holds them there until this or SetFinalityDepth is called.
+func (n *Node) Finalize(number uint64) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	n.finalityDepth = math.MaxUint64
+	n.finalize(number)
+}
+
+func (n *Node) finalize(atLeast uint64) {
 	head := n.Head().Number.Uint64()
-	number := head - min(head, n.finalityDepth)
+	number := max(head-min(head, n.finalityDepth), min(head, atLeast))
 	if last := n.Finalized(); last != nil {
 		number = max(number, min(head, last.Number.Uint64()))
 	}
@@ -89,7 +117,7 @@ func (n *Node) deploy(codes ...[]byte) ([]common.Address, error) {
 	for _, code := range codes {
 		calls = append(calls, Call{Data: code})
 	}
-	if err := n.grow(n.Head(), calls); err != nil {
+	if err := n.grow(n.Head(), Block{Calls: calls}); err != nil {
 		return nil, err
 	}
 	var contracts []common.Address
@@ -99,12 +127,12 @@ func (n *Node) deploy(codes ...[]byte) ([]common.Address, error) {
 	return contracts, nil
 }
 
-// grow builds a block for each list of calls on top of parent, and then makes the last one the head.
-func (n *Node) grow(parent *types.Header, blocks ...[]Call) error {
+// grow builds the blocks on top of parent, and then makes the last one the head.
+func (n *Node) grow(parent *types.Header, blocks ...Block) error {
 	var tip *types.Block
-	for _, calls := range blocks {
+	for _, block := range blocks {
 		var err error
-		if tip, err = n.build(parent, calls); err != nil {
+		if tip, err = n.build(parent, block); err != nil {
 			return fmt.Errorf("build on block %d: %w", parent.Number, err)
 		}
 		parent = tip.Header()
@@ -112,18 +140,25 @@ func (n *Node) grow(parent *types.Header, blocks ...[]Call) error {
 	if _, err := n.chain.SetCanonical(tip); err != nil {
 		return fmt.Errorf("make block %d the head: %w", tip.Number(), err)
 	}
-	n.finalize()
-	return nil
+	n.finalize(0)
+	if n.options.ClockFile == "" {
+		return nil
+	}
+	return SetClock(n.options.ClockFile, n.Now())
 }
 
-func (n *Node) build(parent *types.Header, calls []Call) (*types.Block, error) {
-	transactions, err := n.sign(parent, calls)
+func (n *Node) build(parent *types.Header, wanted Block) (*types.Block, error) {
+	timestamp, err := n.timestampAfter(parent, wanted.At)
+	if err != nil {
+		return nil, err
+	}
+	transactions, err := n.sign(parent, wanted.Calls)
 	if err != nil {
 		return nil, err
 	}
 	block, _, err := n.eth.Miner().BuildTestingPayload(&miner.BuildPayloadArgs{
 		Parent:     parent.Hash(),
-		Timestamp:  parent.Time + uint64(BlockTime/time.Second),
+		Timestamp:  timestamp,
 		Random:     common.BigToHash(big.NewInt(n.random.Int64())), // tells siblings apart, even empty ones
 		BeaconRoot: &common.Hash{},
 	}, transactions, len(transactions) == 0, nil)
@@ -144,7 +179,7 @@ func (n *Node) sign(parent *types.Header, calls []Call) ([]*types.Transaction, e
 	for i, call := range calls {
 		sender := traders[call.From]
 		transactions[i], err = types.SignNewTx(sender.key, types.LatestSigner(n.chain.Config()), &types.DynamicFeeTx{
-			Nonce: state.GetNonce(sender.address) + sent[call.From], To: call.To, Data: call.Data,
+			Nonce: state.GetNonce(sender.address) + sent[call.From], To: call.To, Data: call.Data, Value: call.Value,
 			Gas: params.MaxTxGas, GasFeeCap: big.NewInt(params.Ether),
 		})
 		if err != nil {

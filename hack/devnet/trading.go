@@ -7,6 +7,8 @@ import (
 	"github.com/ethereum/go-ethereum/common"
 	"github.com/ethereum/go-ethereum/crypto"
 	"github.com/ethereum/go-ethereum/params"
+
+	"github.com/chainindexer/chainindexer/hack/devnet/evm"
 )
 
 const mostTradesInABlock = 6
@@ -35,15 +37,15 @@ func Traders() []common.Address {
 
 // Transfer sends tokens. It reverts when the sender has too few.
 func Transfer(token common.Address, from int, to common.Address, amount *big.Int) Call {
-	return Call{from, &token, calldata("transfer(address,uint256)", to.Big(), amount)}
+	return Call{From: from, To: &token, Data: calldata("transfer(address,uint256)", to.Big(), amount)}
 }
 
 func Approve(token common.Address, owner int, spender common.Address, amount *big.Int) Call {
-	return Call{owner, &token, calldata("approve(address,uint256)", spender.Big(), amount)}
+	return Call{From: owner, To: &token, Data: calldata("approve(address,uint256)", spender.Big(), amount)}
 }
 
 func calldata(signature string, arguments ...*big.Int) []byte {
-	data := selector(signature)
+	data := evm.Selector(signature)
 	for _, argument := range arguments {
 		data = append(data, common.BigToHash(argument).Bytes()...)
 	}

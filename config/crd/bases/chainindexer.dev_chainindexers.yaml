@@ -78,7 +78,9 @@ spec:
                 description: Who may read the rows over HTTP.
                 properties:
                   tokenFrom:
-                    description: Takes the bearer token from a Secret.
+                    description: |-
+                      Takes the bearer token from a Secret. When left out, the operator generates one, and keeps it under the key
+                      token of the Secret <name>-api.
                     properties:
                       secretKeyRef:
                         description: A key of a Secret in the resource's namespace.
@@ -1119,13 +1121,451 @@ spec:
                 items:
                   description: Sink is a webhook or broker that gets events.
                   properties:
-                    name:
-                      description: Stands for the sink in status, logs and metrics,
-                        and names its cursor.
+                    events:
+                      description: Contracts, such as usdc, or events of theirs, such
+                        as usdc/Transfer. Defaults to all.
+                      items:
+                        maxLength: 256
+                        minLength: 1
+                        type: string
+                      maxItems: 1024
+                      type: array
+                    from:
+                      anyOf:
+                      - type: integer
+                      - type: string
+                      default: latest
+                      description: 'Where a new sink begins: latest, start or a block''s
+                        number. A later edit does not move its cursor.'
+                      x-kubernetes-int-or-string: true
+                      x-kubernetes-validations:
+                      - message: must be latest, start or a block's number
+                        rule: 'type(self) == int ? self >= 0 && self <= 2147483647
+                          : self in [''latest'', ''start'']'
+                    kafka:
+                      description: Produces to a Kafka topic, with the contract's
+                        name as the key.
+                      properties:
+                        brokers:
+                          description: Brokers to find the cluster by, as host:port.
+                          items:
+                            maxLength: 260
+                            pattern: ^([A-Za-z0-9._-]+|\[[0-9A-Fa-f:.]+\]):[0-9]{1,5}$
+                            type: string
+                          maxItems: 32
+                          minItems: 1
+                          type: array
+                        sasl:
+                          description: Logs in with a user name and a password.
+                          properties:
+                            mechanism:
+                              description: PLAIN sends the password as it is, so use
+                                it with tls.
+                              enum:
+                              - PLAIN
+                              - SCRAM-SHA-256
+                              - SCRAM-SHA-512
+                              type: string
+                            passwordFrom:
+                              description: Takes the password from a Secret.
+                              properties:
+                                secretKeyRef:
+                                  description: A key of a Secret in the resource's
+                                    namespace.
+                                  properties:
+                                    key:
+                                      description: The key within its data.
+                                      maxLength: 253
+                                      pattern: ^[A-Za-z0-9._-]+$
+                                      type: string
+                                    name:
+                                      description: The object's name.
+                                      maxLength: 253
+                                      pattern: ^[a-z0-9][a-z0-9.-]*$
+                                      type: string
+                                  required:
+                                  - key
+                                  - name
+                                  type: object
+                              required:
+                              - secretKeyRef
+                              type: object
+                            username:
+                              description: The user name.
+                              maxLength: 256
+                              minLength: 1
+                              type: string
+                            usernameFrom:
+                              description: Takes the user name from a Secret.
+                              properties:
+                                secretKeyRef:
+                                  description: A key of a Secret in the resource's
+                                    namespace.
+                                  properties:
+                                    key:
+                                      description: The key within its data.
+                                      maxLength: 253
+                                      pattern: ^[A-Za-z0-9._-]+$
+                                      type: string
+                                    name:
+                                      description: The object's name.
+                                      maxLength: 253
+                                      pattern: ^[a-z0-9][a-z0-9.-]*$
+                                      type: string
+                                  required:
+                                  - key
+                                  - name
+                                  type: object
+                              required:
+                              - secretKeyRef
+                              type: object
+                          required:
+                          - mechanism
+                          - passwordFrom
+                          type: object
+                          x-kubernetes-validations:
+                          - message: set exactly one of username and usernameFrom
+                            rule: has(self.username) != has(self.usernameFrom)
+                        topic:
+                          description: The topic, which must exist and must not be
+                            compacted.
+                          maxLength: 249
+                          pattern: ^[A-Za-z0-9._-]+$
+                          type: string
+                      required:
+                      - brokers
+                      - topic
+                      type: object
+                    level:
+                      default: latest
+                      description: 'When an event is sent: as soon as it is stored
+                        (latest), or once it is confirmed or finalized.'
+                      enum:
+                      - latest
+                      - confirmed
+                      - finalized
                       type: string
+                    name:
+                      description: 'Stands for the sink in status, logs and metrics,
+                        and names its cursor: a sink under a new name starts afresh.'
+                      maxLength: 63
+                      pattern: ^[A-Za-z0-9][A-Za-z0-9._-]*$
+                      type: string
+                    nats:
+                      description: Publishes to a NATS JetStream stream.
+                      properties:
+                        credentialsFrom:
+                          description: Takes a .creds file from a Secret. A token,
+                            or a user and a password, go in the URL instead.
+                          properties:
+                            secretKeyRef:
+                              description: A key of a Secret in the resource's namespace.
+                              properties:
+                                key:
+                                  description: The key within its data.
+                                  maxLength: 253
+                                  pattern: ^[A-Za-z0-9._-]+$
+                                  type: string
+                                name:
+                                  description: The object's name.
+                                  maxLength: 253
+                                  pattern: ^[a-z0-9][a-z0-9.-]*$
+                                  type: string
+                              required:
+                              - key
+                              - name
+                              type: object
+                          required:
+                          - secretKeyRef
+                          type: object
+                        subject:
+                          description: Messages go to <subject>.<contract>.<event>,
+                            so a stream must take <subject>.> in.
+                          maxLength: 255
+                          pattern: ^[A-Za-z0-9_-]+(\.[A-Za-z0-9_-]+)*$
+                          type: string
+                        url:
+                          description: The URL. Use urlFrom for one that holds a password
+                            or a key.
+                          maxLength: 2048
+                          type: string
+                        urlFrom:
+                          description: Takes the URL from a Secret.
+                          properties:
+                            secretKeyRef:
+                              description: A key of a Secret in the resource's namespace.
+                              properties:
+                                key:
+                                  description: The key within its data.
+                                  maxLength: 253
+                                  pattern: ^[A-Za-z0-9._-]+$
+                                  type: string
+                                name:
+                                  description: The object's name.
+                                  maxLength: 253
+                                  pattern: ^[a-z0-9][a-z0-9.-]*$
+                                  type: string
+                              required:
+                              - key
+                              - name
+                              type: object
+                          required:
+                          - secretKeyRef
+                          type: object
+                      required:
+                      - subject
+                      type: object
+                      x-kubernetes-validations:
+                      - message: set exactly one of url and urlFrom
+                        rule: has(self.url) != has(self.urlFrom)
+                    order:
+                      default: chain
+                      description: |-
+                        chain sends a contract's events by position, once none before them is missing. commit sends them as they are
+                        stored, the head before history.
+                      enum:
+                      - chain
+                      - commit
+                      type: string
+                    rabbitmq:
+                      description: Publishes to a RabbitMQ exchange.
+                      properties:
+                        exchange:
+                          description: The exchange, which must exist. When left out,
+                            routingKey names a queue.
+                          maxLength: 255
+                          pattern: ^[!-~]+$
+                          type: string
+                        routingKey:
+                          description: The routing key of every message. Defaults
+                            to <contract>.<event>.
+                          maxLength: 255
+                          pattern: ^[!-~]+$
+                          type: string
+                        url:
+                          description: The URL. Use urlFrom for one that holds a password
+                            or a key.
+                          maxLength: 2048
+                          type: string
+                        urlFrom:
+                          description: Takes the URL from a Secret.
+                          properties:
+                            secretKeyRef:
+                              description: A key of a Secret in the resource's namespace.
+                              properties:
+                                key:
+                                  description: The key within its data.
+                                  maxLength: 253
+                                  pattern: ^[A-Za-z0-9._-]+$
+                                  type: string
+                                name:
+                                  description: The object's name.
+                                  maxLength: 253
+                                  pattern: ^[a-z0-9][a-z0-9.-]*$
+                                  type: string
+                              required:
+                              - key
+                              - name
+                              type: object
+                          required:
+                          - secretKeyRef
+                          type: object
+                      type: object
+                      x-kubernetes-validations:
+                      - message: set exactly one of url and urlFrom
+                        rule: has(self.url) != has(self.urlFrom)
+                      - message: set exchange, or routingKey to the name of a queue
+                        rule: has(self.exchange) || has(self.routingKey)
+                    timeout:
+                      default: 15s
+                      description: How long to wait for a connection or an acknowledgement
+                        before trying again.
+                      maxLength: 32
+                      type: string
+                      x-kubernetes-validations:
+                      - message: must be a duration of 1s or more with its unit, such
+                          as 30s
+                        rule: self.matches('^([0-9]{1,5}([.][0-9]+)?(ms|s|m|h))+$')
+                          && duration(self) >= duration('1s')
+                    tls:
+                      description: Requires TLS. {} trusts the system's authorities,
+                        as an https://, amqps:// or tls:// URL does without it.
+                      properties:
+                        caFrom:
+                          description: Takes PEM certificates from a Secret, to be
+                            trusted in place of the system's.
+                          properties:
+                            secretKeyRef:
+                              description: A key of a Secret in the resource's namespace.
+                              properties:
+                                key:
+                                  description: The key within its data.
+                                  maxLength: 253
+                                  pattern: ^[A-Za-z0-9._-]+$
+                                  type: string
+                                name:
+                                  description: The object's name.
+                                  maxLength: 253
+                                  pattern: ^[a-z0-9][a-z0-9.-]*$
+                                  type: string
+                              required:
+                              - key
+                              - name
+                              type: object
+                          required:
+                          - secretKeyRef
+                          type: object
+                        certFrom:
+                          description: Takes a PEM client certificate from a Secret.
+                          properties:
+                            secretKeyRef:
+                              description: A key of a Secret in the resource's namespace.
+                              properties:
+                                key:
+                                  description: The key within its data.
+                                  maxLength: 253
+                                  pattern: ^[A-Za-z0-9._-]+$
+                                  type: string
+                                name:
+                                  description: The object's name.
+                                  maxLength: 253
+                                  pattern: ^[a-z0-9][a-z0-9.-]*$
+                                  type: string
+                              required:
+                              - key
+                              - name
+                              type: object
+                          required:
+                          - secretKeyRef
+                          type: object
+                        keyFrom:
+                          description: Takes that certificate's PEM key from a Secret.
+                          properties:
+                            secretKeyRef:
+                              description: A key of a Secret in the resource's namespace.
+                              properties:
+                                key:
+                                  description: The key within its data.
+                                  maxLength: 253
+                                  pattern: ^[A-Za-z0-9._-]+$
+                                  type: string
+                                name:
+                                  description: The object's name.
+                                  maxLength: 253
+                                  pattern: ^[a-z0-9][a-z0-9.-]*$
+                                  type: string
+                              required:
+                              - key
+                              - name
+                              type: object
+                          required:
+                          - secretKeyRef
+                          type: object
+                      type: object
+                      x-kubernetes-validations:
+                      - message: set certFrom and keyFrom together
+                        rule: has(self.certFrom) == has(self.keyFrom)
+                    webhook:
+                      description: Posts batches of messages, signed as Standard Webhooks
+                        has it.
+                      properties:
+                        batchSize:
+                          default: 100
+                          description: The most messages in one request.
+                          format: int32
+                          maximum: 10000
+                          minimum: 1
+                          type: integer
+                        headersFrom:
+                          description: 'Takes further HTTP headers from a Secret,
+                            as one "Name: value" on each line.'
+                          properties:
+                            secretKeyRef:
+                              description: A key of a Secret in the resource's namespace.
+                              properties:
+                                key:
+                                  description: The key within its data.
+                                  maxLength: 253
+                                  pattern: ^[A-Za-z0-9._-]+$
+                                  type: string
+                                name:
+                                  description: The object's name.
+                                  maxLength: 253
+                                  pattern: ^[a-z0-9][a-z0-9.-]*$
+                                  type: string
+                              required:
+                              - key
+                              - name
+                              type: object
+                          required:
+                          - secretKeyRef
+                          type: object
+                        secretFrom:
+                          description: |-
+                            Takes the signing secret from a Secret: whsec_ and at least 24 bytes in base64. While it holds several, one on
+                            each line, a request is signed with each.
+                          properties:
+                            secretKeyRef:
+                              description: A key of a Secret in the resource's namespace.
+                              properties:
+                                key:
+                                  description: The key within its data.
+                                  maxLength: 253
+                                  pattern: ^[A-Za-z0-9._-]+$
+                                  type: string
+                                name:
+                                  description: The object's name.
+                                  maxLength: 253
+                                  pattern: ^[a-z0-9][a-z0-9.-]*$
+                                  type: string
+                              required:
+                              - key
+                              - name
+                              type: object
+                          required:
+                          - secretKeyRef
+                          type: object
+                        url:
+                          description: The URL. Use urlFrom for one that holds a password
+                            or a key.
+                          maxLength: 2048
+                          type: string
+                        urlFrom:
+                          description: Takes the URL from a Secret.
+                          properties:
+                            secretKeyRef:
+                              description: A key of a Secret in the resource's namespace.
+                              properties:
+                                key:
+                                  description: The key within its data.
+                                  maxLength: 253
+                                  pattern: ^[A-Za-z0-9._-]+$
+                                  type: string
+                                name:
+                                  description: The object's name.
+                                  maxLength: 253
+                                  pattern: ^[a-z0-9][a-z0-9.-]*$
+                                  type: string
+                              required:
+                              - key
+                              - name
+                              type: object
+                          required:
+                          - secretKeyRef
+                          type: object
+                      required:
+                      - secretFrom
+                      type: object
+                      x-kubernetes-validations:
+                      - message: set exactly one of url and urlFrom
+                        rule: has(self.url) != has(self.urlFrom)
                   required:
                   - name
                   type: object
+                  x-kubernetes-validations:
+                  - message: set exactly one of webhook, kafka, rabbitmq and nats
+                    rule: '[has(self.webhook), has(self.kafka), has(self.rabbitmq),
+                      has(self.nats)].exists_one(set, set)'
                 maxItems: 16
                 type: array
                 x-kubernetes-list-map-keys:
@@ -1426,11 +1866,31 @@ spec:
                 items:
                   description: SinkStatus says how far a sink has got.
                   properties:
+                    block:
+                      description: The block through which it has acknowledged all
+                        that has been released to it.
+                      format: int64
+                      type: integer
+                    delivered:
+                      description: How many messages it has acknowledged.
+                      format: int64
+                      type: integer
+                    message:
+                      description: What went wrong, and what to do about it.
+                      type: string
                     name:
                       description: The sink's name in the spec.
                       type: string
+                    ready:
+                      description: Whether the last attempt to reach it succeeded.
+                      type: boolean
+                    reason:
+                      description: Its state in a word, such as Starting, Delivering,
+                        Unreachable, Unauthorized, Unroutable, TooLarge or Refused.
+                      type: string
                   required:
                   - name
+                  - ready
                   type: object
                 type: array
             type: object

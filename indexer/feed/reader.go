@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"slices"
+	"strconv"
 
 	"github.com/chainindexer/chainindexer/indexer/query"
 )
@@ -21,6 +22,8 @@ type Reader struct {
 	window int64
 	// history is the last block whose events are not live, as of the change log's entry connected.
 	history, connected int64
+	// unsure says that the consumer may hold rows beyond the place: it may have been sent more after it saved its cursor.
+	unsure bool
 	// wait is the round in which the reader has had all.
 	wait *round
 }
@@ -36,7 +39,7 @@ func (f *Feed) Open(ctx context.Context, options Options) (*Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Reader{feed: f, selection: options.Selection, key: string(key), window: firstWindow}
+	r := &Reader{feed: f, selection: options.Selection, key: string(key), window: firstWindow, unsure: options.Cursor != ""}
 	if options.Cursor != "" {
 		if r.place, r.floor, err = parseCursor(options.Cursor); err != nil {
 			return nil, err
@@ -111,15 +114,16 @@ func (r *Reader) Next(ctx context.Context) (Batch, error) {
 		}
 	}
 	round := r.feed.current()
-	s, err := r.feed.share(ctx, round, r.key+r.at, r.newStep())
+	key := r.key + strconv.FormatBool(r.unsure) + r.at
+	s, err := r.feed.share(ctx, round, key, r.newStep())
 	if err == nil && (r.floor < s.lowestFloor || r.floor > s.highestFloor) {
-		s, err = r.feed.share(ctx, round, r.key+r.Cursor(), r.newStep())
+		s, err = r.feed.share(ctx, round, key+r.suffix, r.newStep())
 	}
 	if err != nil {
 		return Batch{}, err
 	}
 	if r.place, r.at, r.window, r.wait = s.place, s.at, s.window, nil; s.idle {
-		r.wait = round
+		r.wait, r.unsure = round, r.unsure && !s.atHead
 	}
 	for _, c := range s.dealtWith {
 		switch {

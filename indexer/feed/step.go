@@ -26,6 +26,7 @@ type step struct {
 	place     place
 	floor     int64
 	window    int64
+	unsure    bool
 	room      int // in bytes
 
 	snapshot *query.Snapshot
@@ -55,7 +56,7 @@ type change struct {
 }
 
 func (r *Reader) newStep() *step {
-	return &step{selection: &r.selection, place: r.place, floor: r.floor, window: r.window, highestFloor: math.MaxInt64}
+	return &step{selection: &r.selection, place: r.place, floor: r.floor, window: r.window, unsure: r.unsure, highestFloor: math.MaxInt64}
 }
 
 func (s *step) take(ctx context.Context, snapshot *query.Snapshot) (err error) {
@@ -157,6 +158,9 @@ func (s *step) apply(ctx context.Context, c *change) (bool, error) {
 			s.place.views[scan.View.ID] = latest(s.place.views[scan.View.ID], end)
 		}
 		scan.After, scan.Through, scan.Retracted = latest(before, s.place.within), earliest(end, s.place.views[scan.View.ID]), c.Reorg
+		if kind == Retract && s.unsure {
+			scan.Through, scan.Where = end, append(scan.Where, s.mayHold(scan.Through))
+		}
 		if c.Listed > 0 {
 			scan.Where = append(scan.Where, query.Condition{Args: []any{c.ID}, SQL: s.snapshot.SQL(
 				`(e.block_number, e.log_index) IN (SELECT u.* FROM @._changes c, unnest(only_blocks, only_indexes) u WHERE c.id = ?)`)})
@@ -176,6 +180,12 @@ func (s *step) apply(ctx context.Context, c *change) (bool, error) {
 		}
 	}
 	return true, nil
+}
+
+// mayHold selects the retracted rows that were sent before the cursor or, as they had reached the level, perhaps after it.
+func (s *step) mayHold(sent query.Position) query.Condition {
+	reached := map[string]string{Latest: "true", Confirmed: "e.confirmed", Finalized: "e.finalized"}[s.selection.Level]
+	return query.Condition{SQL: reached + " OR (e.block_number, e.tx_index, e.log_index) <= (?, ?, ?)", Args: []any{sent.Block, sent.Tx, sent.Log}}
 }
 
 // release sends rows beyond those that the reader holds. Views at one position move together, and so their events

@@ -23,7 +23,7 @@ import (
 	"github.com/chainindexer/chainindexer/test/harness"
 )
 
-// consumer applies messages to a copy of the views. It hangs up at random, and resumes from the last cursor that it saw.
+// consumer applies messages to a copy of the views. It saves its cursor now and then, hangs up at random, and resumes.
 type consumer struct {
 	parameters string
 	// where selects the rows that it should end with.
@@ -50,7 +50,9 @@ func (c *consumer) run(ctx context.Context, dial dialer, address *atomic.Value, 
 			if err != nil {
 				break
 			}
-			c.apply(m)
+			if c.apply(m); c.cursor == "" || rng.IntN(8) == 0 {
+				c.cursor = m.Cursor
+			}
 		}
 		s.close()
 	}
@@ -59,7 +61,7 @@ func (c *consumer) run(ctx context.Context, dial dialer, address *atomic.Value, 
 func (c *consumer) apply(m message) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	switch c.cursor = m.Cursor; m.Type {
+	switch m.Type {
 	case "add":
 		c.rows[m.ID] = m.ID + "|" + m.Row.Value
 	case "retract":
@@ -160,7 +162,7 @@ func TestAConsumerEndsWithExactlyTheViews(t *testing.T) {
 		repair(func(f *fakechain.Faults) { f.Hide = func(l *chain.Log) bool { return l.Index == 1 } }),
 		func() {
 			w.AwaitScanned(grow())
-			out, err := w.Request("rewind", fmt.Sprint(w.Head().Number-20))
+			out, err := w.Request("rewind", "--to", fmt.Sprint(w.Head().Number-20))
 			require.NoError(t, err, out)
 		},
 	}

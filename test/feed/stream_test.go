@@ -40,7 +40,7 @@ func TestHistoryThenLiveThenARetraction(t *testing.T) {
 			assert.Equal(t, string(added.Data), string(again[0].Data))
 			assert.NotEqual(t, added.ID, again[1].ID)
 
-			subscribe(t, w.Indexer, dial, "cursor="+history[0].Cursor).expect("add 2", "add 3")
+			subscribe(t, w.Indexer, dial, "cursor="+history[0].Cursor).expect("retract 3", "add 2", "add 3") // it may have been sent before
 			subscribe(t, w.Indexer, dial, "cursor="+added.Cursor).expect("retract 3", "add 3")
 		})
 	}

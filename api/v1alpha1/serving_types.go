@@ -43,8 +43,7 @@ type Sink struct {
 
 	// Where a new sink begins: latest, start or a block's number. A later edit does not move its cursor.
 	// +kubebuilder:default=latest
-	// +kubebuilder:validation:XIntOrString
-	// +kubebuilder:validation:XValidation:rule="type(self) == int ? self >= 0 && self <= 2147483647 : self in ['latest', 'start']",message="must be latest, start or a block's number"
+	// +kubebuilder:validation:XValidation:rule="type(self) in [int] ? self >= 0 && self <= 2147483647 : self in ['latest', 'start']",message="must be latest, start, or a block number from 0 to 2147483647 without quotes"
 	From *intstr.IntOrString `json:"from,omitempty"`
 
 	// How long to wait for a connection or an acknowledgement before trying again.

@@ -1139,8 +1139,9 @@ spec:
                         number. A later edit does not move its cursor.'
                       x-kubernetes-int-or-string: true
                       x-kubernetes-validations:
-                      - message: must be latest, start or a block's number
-                        rule: 'type(self) == int ? self >= 0 && self <= 2147483647
+                      - message: must be latest, start, or a block number from 0 to
+                          2147483647 without quotes
+                        rule: 'type(self) in [int] ? self >= 0 && self <= 2147483647
                           : self in [''latest'', ''start'']'
                     kafka:
                       description: Produces to a Kafka topic, with the contract's

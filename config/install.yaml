@@ -182,7 +182,7 @@ spec:
                 type: integer
               contracts:
                 description: What to index. Each event of each contract gets a view
-                  named <contract>_<event>.
+                  named <contract>_<event>. Required unless there are pools.
                 items:
                   description: Contract is a set of addresses that share an ABI. Each
                     of its events gets a view.
@@ -1049,6 +1049,105 @@ spec:
                     >= duration('1ms')
               pools:
                 description: Liquidity pools to keep hourly figures for.
+                properties:
+                  dexes:
+                    description: Where the pools are.
+                    items:
+                      description: Dex is one deployment of a protocol.
+                      properties:
+                        factory:
+                          description: |-
+                            The factory's address, in quotes. Each of its pools is tracked from the first hour in which it has an event and
+                            holds minValueLocked.
+                          maxLength: 42
+                          type: string
+                        minValueLocked:
+                          default: 100000
+                          description: The dollars that a pool which is not listed
+                            must hold to be tracked. 0 takes every pool that has an
+                            event.
+                          format: int64
+                          minimum: 0
+                          type: integer
+                        name:
+                          description: 'Starts the names of the views of its events:
+                            uniswap gives uniswap_swap. Lower snake case or kebab
+                            case.'
+                          maxLength: 40
+                          type: string
+                          x-kubernetes-validations:
+                          - message: must start with a lower-case letter, followed
+                              by lower-case letters, digits, _ and -
+                            rule: self.matches('^[a-z][a-z0-9_-]*$')
+                        poolManager:
+                          description: The address of Uniswap v4's PoolManager, in
+                            quotes. Without pools, it is searched as a factory is.
+                          maxLength: 42
+                          type: string
+                        pools:
+                          description: 'Pools that are tracked whatever they hold,
+                            each in quotes: addresses or, for uniswap-v4, pool ids.'
+                          items:
+                            maxLength: 66
+                            type: string
+                          maxItems: 10000
+                          minItems: 1
+                          type: array
+                        protocol:
+                          description: uniswap-v3, pancakeswap-v3 or uniswap-v4.
+                          enum:
+                          - uniswap-v3
+                          - pancakeswap-v3
+                          - uniswap-v4
+                          type: string
+                        startBlock:
+                          description: |-
+                            Where the search for the creation of pools begins. Defaults to 0. Set it to the deployment block of the factory
+                            or the PoolManager to save calls.
+                          format: int32
+                          maximum: 2147483647
+                          minimum: 0
+                          type: integer
+                      required:
+                      - name
+                      - protocol
+                      type: object
+                      x-kubernetes-validations:
+                      - message: uniswap-v4 takes a poolManager, and no factory
+                        rule: self.protocol != 'uniswap-v4' || has(self.poolManager)
+                          && !has(self.factory)
+                      - message: uniswap-v3 and pancakeswap-v3 take a factory, pools
+                          or both, and no poolManager
+                        rule: self.protocol == 'uniswap-v4' || !has(self.poolManager)
+                          && (has(self.factory) || has(self.pools))
+                    maxItems: 32
+                    minItems: 1
+                    type: array
+                    x-kubernetes-list-map-keys:
+                    - name
+                    x-kubernetes-list-type: map
+                  history:
+                    default: 48h
+                    description: |-
+                      How far back hours are built, from 1h to 8760h. It is turned into a block when a DEX is first seen, and that is
+                      stored. Exact fees for past hours take an endpoint that has their state.
+                    maxLength: 32
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a duration from 1h to 8760h, such as 48h
+                      rule: self.matches('^([0-9]{1,5}(s|m|h))+$') && duration(self)
+                        >= duration('1h') && duration(self) <= duration('8760h')
+                  stablecoins:
+                    description: |-
+                      The tokens that count as one dollar, each address in quotes. All other prices follow from them through the
+                      tracked pools. Without any, there are no dollar figures.
+                    items:
+                      maxLength: 42
+                      type: string
+                    maxItems: 64
+                    type: array
+                required:
+                - dexes
                 type: object
               replicas:
                 default: 1
@@ -1155,6 +1254,9 @@ spec:
                 x-kubernetes-list-map-keys:
                 - name
                 x-kubernetes-list-type: map
+              signals:
+                description: Signals on those pools.
+                type: object
               sinks:
                 description: Webhooks and brokers that get every event, and every
                   retraction, at least once.
@@ -1638,9 +1740,13 @@ spec:
                 type: object
             required:
             - chainId
-            - contracts
             - endpoints
             type: object
+            x-kubernetes-validations:
+            - message: set contracts, pools or both
+              rule: has(self.contracts) || has(self.pools)
+            - message: signals need pools
+              rule: '!has(self.signals) || has(self.pools)'
           status:
             default:
               observedGeneration: -1
@@ -1648,8 +1754,8 @@ spec:
             properties:
               conditions:
                 description: |-
-                  Ready, EndpointsReady, DatabaseReady, Synced and Backfilled; Reconciling while a change is under way, and Stalled
-                  while someone must act. Ready does not wait for history.
+                  Ready, EndpointsReady, DatabaseReady, Synced and Backfilled; SignalsReady where there are pools; Reconciling
+                  while a change is under way, and Stalled while someone must act. Ready does not wait for history.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.

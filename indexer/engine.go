@@ -105,6 +105,9 @@ func (e *Engine) prepare(ci *v1alpha1.ChainIndexer, current *setup) (*setup, err
 	if err := checkSinks(spec, p); err != nil {
 		return nil, err
 	}
+	if err := checkSignals(spec, p); err != nil {
+		return nil, err
+	}
 	requests, err := ci.Requests()
 	if err != nil {
 		return nil, err

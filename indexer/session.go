@@ -13,6 +13,7 @@ import (
 	"github.com/chainindexer/chainindexer/indexer/fetch"
 	"github.com/chainindexer/chainindexer/indexer/ingest"
 	"github.com/chainindexer/chainindexer/indexer/plan"
+	"github.com/chainindexer/chainindexer/indexer/pools"
 	"github.com/chainindexer/chainindexer/indexer/store"
 )
 
@@ -33,6 +34,7 @@ type session struct {
 	// checked says that the database would take the spec, and applied that it has.
 	standby, checked, applied bool
 	ingester                  *ingest.Ingester
+	keeper                    *pools.Keeper
 	pace                      pace
 	overview                  store.Overview
 }
@@ -182,10 +184,10 @@ func (s *session) work(ctx context.Context) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return s.awaitHopeless(ctx, s.setup.pool) })
 	group.Go(func() error { return s.announce(ctx) })
-	indexed, delivered := make(chan struct{}), make(chan struct{})
+	indexed, archived, delivered := make(chan struct{}), make(chan struct{}), make(chan struct{})
 	group.Go(func() error {
 		defer close(delivered)
-		return s.deliver(ctx, indexed)
+		return s.deliver(ctx, archived)
 	})
 	group.Go(func() error {
 		if err := s.resolveLatest(ctx); err != nil {
@@ -202,6 +204,10 @@ func (s *session) work(ctx context.Context) error {
 		} else if violation != "" {
 			return nil
 		}
+		group.Go(func() error {
+			defer close(archived)
+			return s.keepPools(ctx, indexed)
+		})
 		err := in.Run(ctx)
 		if errors.Is(err, ingest.ErrViolated) {
 			return errRestart
@@ -216,7 +222,7 @@ func (s *session) work(ctx context.Context) error {
 	return group.Wait()
 }
 
-func (s *session) settings(latest *uint64) store.Settings {
+func (s *session) settings(latest map[time.Duration]uint64) store.Settings {
 	spec := &s.setup.ci.Spec
 	settings := store.Settings{
 		Preset: s.setup.config.Preset, Confirmations: spec.Confirmations, Readers: spec.Database.Readers,
@@ -228,18 +234,19 @@ func (s *session) settings(latest *uint64) store.Settings {
 	return settings
 }
 
-// resolveLatest gives the contracts that are new and start at `latest` the tip as their first block.
+// resolveLatest gives the contracts that are new and start at `latest` their first block.
 func (s *session) resolveLatest(ctx context.Context) error {
 	l := s.store.Ledger()
-	if !slices.ContainsFunc(s.setup.plan.Contracts, func(c *plan.Contract) bool { return l.Account(c).Unresolved() }) {
+	unresolved := slices.DeleteFunc(slices.Clone(s.setup.plan.Contracts), func(c *plan.Contract) bool { return !l.Account(c).Unresolved() })
+	if len(unresolved) == 0 {
 		return nil
 	}
 	for {
 		if err := s.setup.pool.AwaitReady(ctx); err != nil {
 			return err
 		}
-		if tip, err := s.setup.pool.Tip(ctx); err == nil {
-			return s.store.Apply(ctx, s.setup.plan, s.settings(&tip.Number))
+		if starts, err := s.startBlocks(ctx, unresolved); err == nil {
+			return s.store.Apply(ctx, s.setup.plan, s.settings(starts))
 		}
 		select {
 		case <-ctx.Done():

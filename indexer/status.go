@@ -85,6 +85,11 @@ func (e *Engine) Status() v1alpha1.ChainIndexerStatus {
 	for _, c := range []metav1.Condition{ready, endpoints, database, synced, backfilled, stalled} {
 		meta.SetStatusCondition(&e.conditions, c)
 	}
+	if e.setup.plan.Pools == nil {
+		meta.RemoveStatusCondition(&e.conditions, v1alpha1.ConditionSignalsReady)
+	} else {
+		meta.SetStatusCondition(&e.conditions, e.signalsCondition(waiting))
+	}
 	if stalled.Status == metav1.ConditionFalse {
 		meta.RemoveStatusCondition(&e.conditions, stalled.Type)
 	}

@@ -14,7 +14,7 @@ const workerConnections = 2
 
 // setupDigest covers what a worker and the writer must agree on: whom to ask, and when the work is over.
 func setupDigest(spec *v1alpha1.ChainIndexerSpec) string {
-	return plan.Digest(spec.ChainID, spec.Endpoints, spec.Contracts, spec.Verification)
+	return plan.Digest(spec.ChainID, spec.Endpoints, spec.Contracts, spec.Pools, spec.Signals, spec.Verification)
 }
 
 // Work reads history for the indexer that writes the schema, until that has all of it or the context ends.

@@ -52,6 +52,9 @@ type ChainIndexerList struct {
 }
 
 // ChainIndexerSpec says which chain to read, through which endpoints, and what to store.
+//
+// +kubebuilder:validation:XValidation:rule="has(self.contracts) || has(self.pools)",message="set contracts, pools or both"
+// +kubebuilder:validation:XValidation:rule="!has(self.signals) || has(self.pools)",message="signals need pools"
 type ChainIndexerSpec struct {
 	// The chain's id, which every endpoint must report. It picks a preset for the settings that are left out,
 	// and cannot be changed.
@@ -95,12 +98,12 @@ type ChainIndexerSpec struct {
 	// Where the rows go. Under the operator, a connection is required.
 	Database *Database `json:"database,omitempty"`
 
-	// What to index. Each event of each contract gets a view named <contract>_<event>.
+	// What to index. Each event of each contract gets a view named <contract>_<event>. Required unless there are pools.
 	// +kubebuilder:validation:MinItems=1
 	// +kubebuilder:validation:MaxItems=512
 	// +listType=map
 	// +listMapKey=name
-	Contracts []Contract `json:"contracts"`
+	Contracts []Contract `json:"contracts,omitempty"`
 
 	// Views that aggregate events by key, and stay exact through reorgs.
 	// +kubebuilder:validation:MaxItems=64
@@ -110,6 +113,9 @@ type ChainIndexerSpec struct {
 
 	// Liquidity pools to keep hourly figures for.
 	Pools *Pools `json:"pools,omitempty"`
+
+	// Signals on those pools.
+	Signals *Signals `json:"signals,omitempty"`
 
 	// Who may read the rows over HTTP.
 	API API `json:"api,omitempty,omitzero"`

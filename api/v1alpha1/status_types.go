@@ -34,8 +34,8 @@ type ChainIndexerStatus struct {
 	// The value of the annotation chainindexer.dev/reconcile that the operator last acted on.
 	LastHandledReconcileAt string `json:"lastHandledReconcileAt,omitempty"`
 
-	// Ready, EndpointsReady, DatabaseReady, Synced and Backfilled; Reconciling while a change is under way, and Stalled
-	// while someone must act. Ready does not wait for history.
+	// Ready, EndpointsReady, DatabaseReady, Synced and Backfilled; SignalsReady where there are pools; Reconciling
+	// while a change is under way, and Stalled while someone must act. Ready does not wait for history.
 	// +listType=map
 	// +listMapKey=type
 	Conditions []metav1.Condition `json:"conditions,omitempty"`

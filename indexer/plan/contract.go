@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/chainindexer/chainindexer/api/v1alpha1"
 	"github.com/chainindexer/chainindexer/indexer/chain"
@@ -21,6 +22,8 @@ type Contract struct {
 	Blocks chain.Range
 	// FromLatest says that the first block is the head at the time when the contract is first seen.
 	FromLatest bool
+	// Lookback, if set, moves that block back: to the first of the UTC hour that the head was in this long before.
+	Lookback time.Duration
 	// Retention is how many blocks behind the head are kept; 0 keeps all.
 	Retention uint64
 	// Depth counts the discoveries that lie between the contract and a fixed address.

@@ -11,15 +11,18 @@ import (
 )
 
 // FixedViews are the names that every schema uses.
-var FixedViews = []string{
+var FixedViews = append([]string{
 	"raw_logs", "erc20_transfers", "blocks", "indexer_checkpoints", "coverage", "changes", "reorgs", "removed_logs",
-}
+	"pools", "pool_hour", "head_hour", "head_pool_hour", "pool_metric", "opp_cursor",
+}, signalViews...)
 
 // Plan is a checked spec. It never changes.
 type Plan struct {
 	// Contracts has those of the spec and the discoveries of their factories, each after all that it depends on.
 	Contracts []*Contract
 	Rollups   []*Rollup
+	// Pools is nil unless the spec has any. Their contracts are among the others.
+	Pools *Pools
 
 	byAddress map[chain.Address][]*Contract
 	open      []*Contract // those that an address alone cannot rule out
@@ -35,7 +38,11 @@ func New(spec *v1alpha1.ChainIndexerSpec) (*Plan, error) {
 		}
 		b.contracts = append(b.contracts, c)
 	}
-	p := &Plan{Contracts: b.contracts, byAddress: map[chain.Address][]*Contract{}}
+	pools, err := b.pools(spec)
+	if err != nil {
+		return nil, fmt.Errorf("pools: %w", err)
+	}
+	p := &Plan{Contracts: b.contracts, Pools: pools, byAddress: map[chain.Address][]*Contract{}}
 	slices.SortStableFunc(p.Contracts, func(x, y *Contract) int { return cmp.Compare(x.Depth, y.Depth) })
 	for i, c := range p.Contracts {
 		c.Index = i

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
@@ -24,8 +25,8 @@ type Settings struct {
 	Readers       []string
 	// URLDigests has a digest of each endpoint's URL, by name.
 	URLDigests map[string]string
-	// Latest, if known, is the block at which contracts with `startBlock: latest` start when they are new.
-	Latest *uint64
+	// Latest has, by their Lookback, the blocks at which contracts with `startBlock: latest` start when they are new.
+	Latest map[time.Duration]uint64
 }
 
 // Apply makes the schema fit a plan, while nothing else is writing. A contract whose tables must be decoded anew is
@@ -166,14 +167,14 @@ func (t *tx) trimStreams(a *Account, next *plan.Stream) error {
 	return nil
 }
 
-func (a *Account) selectBlocks(c *plan.Contract, latest *uint64) {
+func (a *Account) selectBlocks(c *plan.Contract, latest map[time.Duration]uint64) {
 	a.selection.blocks = c.Blocks
 	if !c.FromLatest {
 		a.latest = nil
 		return
 	}
-	if a.latest == nil {
-		a.latest = latest
+	if block, known := latest[c.Lookback]; known && a.latest == nil {
+		a.latest = &block
 	}
 	if a.selection.blocks.From = chain.Forever; a.latest != nil {
 		a.selection.blocks.From = *a.latest

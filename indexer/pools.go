@@ -1,0 +1,80 @@
+package indexer
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/chainindexer/chainindexer/api/v1alpha1"
+	"github.com/chainindexer/chainindexer/indexer/plan"
+	"github.com/chainindexer/chainindexer/indexer/pools"
+)
+
+func (s *setup) poolReader() *pools.Reader {
+	return pools.NewReader(s.pool, s.plan.Pools, s.config.Preset, cmp.Or(s.config.LogChunk, s.config.Preset.LogChunk))
+}
+
+// startBlocks returns, by their lookback, the first blocks of contracts that start at `latest`.
+func (s *session) startBlocks(ctx context.Context, contracts []*plan.Contract) (map[time.Duration]uint64, error) {
+	tip, err := s.setup.pool.Tip(ctx)
+	if err != nil {
+		return nil, err
+	}
+	starts := map[time.Duration]uint64{0: tip.Number}
+	for _, c := range contracts {
+		if _, known := starts[c.Lookback]; !known {
+			before, err := s.setup.poolReader().Boundary(ctx, time.Unix(int64(tip.Time), 0).Add(-c.Lookback).Truncate(time.Hour), tip)
+			if err != nil {
+				return nil, err
+			}
+			starts[c.Lookback] = before.Number + 1
+		}
+	}
+	return starts, nil
+}
+
+// keepPools runs the pools and their signals until the context ends or, once indexed is closed, until they have caught up.
+func (s *session) keepPools(ctx context.Context, indexed <-chan struct{}) error {
+	if s.setup.plan.Pools == nil {
+		select {
+		case <-ctx.Done():
+		case <-indexed:
+		}
+		return nil
+	}
+	ci := s.setup.ci
+	keeper := pools.New(pools.Config{
+		ChainID: uint64(ci.Spec.ChainID), Schema: ci.SchemaName(), Store: s.store, Reader: s.setup.poolReader(),
+		Now: s.Now, Metrics: s.metrics, Log: s.Log,
+	})
+	judge, loops, err := s.openSignals(ctx, keeper)
+	if err != nil {
+		return err
+	}
+	s.publish(func() { s.keeper = keeper })
+	group, ctx := errgroup.WithContext(ctx)
+	caughtUp := make(chan struct{})
+	if loops != nil {
+		group.Go(func() error { return loops(ctx, caughtUp) })
+	}
+	group.Go(func() error {
+		err := keeper.Run(ctx, judge, indexed)
+		if err == nil {
+			close(caughtUp)
+		}
+		return err
+	})
+	return group.Wait()
+}
+
+// signalsCondition is called under the engine's lock.
+func (e *Engine) signalsCondition(waiting metav1.Condition) metav1.Condition {
+	c := condition(v1alpha1.ConditionSignalsReady, false, waiting.Reason, waiting.Message)
+	if e.session != nil {
+		e.session.fillSignals(&c)
+	}
+	return c
+}

@@ -209,8 +209,9 @@ CREATE TABLE _retracted (
 -- How far each sink has got.
 CREATE TABLE _sinks (
   name       text PRIMARY KEY,
-  cursor     text NOT NULL,
-  status     jsonb NOT NULL DEFAULT '{}',
+  cursor     text  NOT NULL,
+  began      text  NOT NULL, -- the spec's from, when the sink was new
+  status     jsonb NOT NULL,
   updated_at timestamptz NOT NULL DEFAULT now()
 ) WITH (fillfactor = 50);
 

@@ -23,7 +23,8 @@ type Position struct {
 	Range
 	Wallet    int      // its owner's place in devnet.Traders
 	TokenID   *big.Int // nil without an NFT
-	Liquidity *big.Int
+	Opened    *big.Int // the liquidity that it began with
+	Liquidity *big.Int // and what is left
 	Deposited Amounts
 	Fees      Amounts // what Collect got
 	Withdrawn Amounts // what Remove and Close got, which includes the fees not collected before
@@ -81,6 +82,7 @@ func (p *Pool) open(wallet int, r Range, liquidity *big.Int, direct bool) *Posit
 				position.Liquidity = word(log.Data, 0)
 			}
 		}
+		position.Opened = position.Liquidity
 	}
 	return position
 }

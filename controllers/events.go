@@ -40,6 +40,11 @@ func transitions(before, after v1alpha1.ChainIndexerStatus) []transition {
 			add("Probe/"+now.Name, now.Ready, now.Reason, describe(now))
 		}
 	}
+	for _, now := range after.Sinks {
+		if was := sinkNamed(before.Sinks, now.Name); tried(now) && was.Reason != now.Reason {
+			add("Sink/"+now.Name, now.Ready, "Sink"+now.Reason, fmt.Sprintf("Sink %q is %s. %s", now.Name, now.Reason, now.Message))
+		}
+	}
 	for _, now := range after.Requests {
 		if was, _ := withKey(before.Requests, now.Key); now.Done && !was.Done {
 			reason := "RequestDone"

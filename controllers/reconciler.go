@@ -72,7 +72,9 @@ func (r *reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 	}
 	// The observer's first look wakes us. Writing before it would take Ready back at each start of the operator.
 	if r.observe(ci, &found) {
-		err = errors.Join(err, r.writeStatus(ctx, ci, nextStatus(ci, found)))
+		status := nextStatus(ci, found)
+		status.Sinks = sinkStatuses(ci, found.report)
+		err = errors.Join(err, r.writeStatus(ctx, ci, status))
 	}
 	if err != nil {
 		return ctrl.Result{}, err
@@ -109,6 +111,9 @@ func (r *reconciler) converge(ctx context.Context, ci *v1alpha1.ChainIndexer, fo
 	patch, err := checkedPatch(ci.Spec.PodTemplate)
 	if err != nil {
 		return 0, invalid(err)
+	}
+	if ci, err = owned.withToken(ctx); err != nil {
+		return 0, err
 	}
 	resolved, inputs, err := resolve(ctx, r.live, ci)
 	if err != nil {

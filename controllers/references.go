@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/chainindexer/chainindexer/api/v1alpha1"
+	"github.com/chainindexer/chainindexer/indexer/feed/sink"
 	"github.com/chainindexer/chainindexer/indexer/plan"
 	"github.com/chainindexer/chainindexer/manifest"
 )
@@ -39,7 +40,11 @@ func resolve(ctx context.Context, live client.Reader, ci *v1alpha1.ChainIndexer)
 	case err != nil:
 		return nil, nil, invalid(err)
 	}
-	if _, err := plan.New(&resolved.Spec); err != nil {
+	p, err := plan.New(&resolved.Spec)
+	if err == nil {
+		err = sink.Check(resolved.Spec.Sinks, p)
+	}
+	if err != nil {
 		return nil, nil, invalid(err)
 	}
 	return &resolved.Spec, read, nil

@@ -61,6 +61,9 @@ func (r report) gist() string {
 	for _, e := range r.status.Endpoints {
 		fmt.Fprintln(&gist, e.Name, e.Ready, e.Reason)
 	}
+	for _, s := range r.status.Sinks {
+		fmt.Fprintln(&gist, s.Name, s.Ready, s.Reason)
+	}
 	for _, c := range r.status.Contracts {
 		fmt.Fprintln(&gist, c.Name, c.StoredBlocks > 0)
 	}

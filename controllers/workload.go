@@ -27,6 +27,7 @@ const (
 	indexerComponent = "indexer"
 	workerComponent  = "worker"
 	configComponent  = "config"
+	tokenComponent   = "api"
 )
 
 // keepFinishedJob, in seconds, is also how soon workers start again if history is missing after they have ended.

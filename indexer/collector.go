@@ -37,6 +37,7 @@ func (c statusCollector) Collect(out chan<- prometheus.Metric) {
 	for _, condition := range status.Conditions {
 		gauge("condition", "1 if the condition holds.", truth[condition.Status == metav1.ConditionTrue], prometheus.Labels{"type": condition.Type})
 	}
+	collectSinks(out, status.Sinks)
 	setup := c.engine.current()
 	leading, measured := c.engine.role()
 	gauge("leader", "1 while this process is the schema's writer.", truth[leading], nil)

@@ -22,6 +22,7 @@ func TestEachPackageImportsOnlyThoseAboveIt(t *testing.T) {
 		for _, path := range pkg.Imports {
 			assert.NotRegexp(t, `client-go|controller-runtime|chainindexer/(controllers|manifest|cmd)`, path, layer)
 			if _, name, ours := strings.Cut(path, "chainindexer/indexer/"); ours {
+				name, _, _ = strings.Cut(name, "/")
 				assert.True(t, slices.Contains(layers[:i], name), "%s imports %s", layer, name)
 			}
 		}

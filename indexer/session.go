@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/chainindexer/chainindexer/api/v1alpha1"
 	"github.com/chainindexer/chainindexer/indexer/fetch"
 	"github.com/chainindexer/chainindexer/indexer/ingest"
 	"github.com/chainindexer/chainindexer/indexer/plan"
@@ -37,6 +38,7 @@ type session struct {
 	keeper                    *pools.Keeper
 	pace                      pace
 	overview                  store.Overview
+	sinks                     map[string]v1alpha1.SinkStatus
 }
 
 // notes is what a writer leaves in the database for the next.

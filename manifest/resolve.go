@@ -29,6 +29,8 @@ const (
 // ErrNotFound marks a Secret, ConfigMap or key that does not exist.
 var ErrNotFound = errors.New("not found")
 
+var errEmpty = errors.New("the value is empty")
+
 // Object names a Secret or ConfigMap in the resource's namespace.
 type Object struct {
 	Kind, Name string
@@ -69,6 +71,11 @@ func Resolve(ctx context.Context, ci *v1alpha1.ChainIndexer, lookup Lookup) erro
 		}
 		if endpoint.WSURL != "" && !isURL(endpoint.WSURL, "ws", "wss") {
 			return fmt.Errorf("spec.endpoints[%d]: the wsURL of endpoint %q must be a valid ws:// or wss:// URL", i, endpoint.Name)
+		}
+	}
+	for i := range ci.Spec.Sinks {
+		if err := checkSinkURL(&ci.Spec.Sinks[i]); err != nil {
+			return fmt.Errorf("spec.sinks[%d]: %w", i, err)
 		}
 	}
 	return nil
@@ -116,6 +123,10 @@ func References(spec *v1alpha1.ChainIndexerSpec) []Reference {
 			refs.lists(path.Child("where").Index(j).Child("inFrom"), contract.Where[j].InFrom, &contract.Where[j].In)
 		}
 	}
+	refs.secret(root.Child("api", "tokenFrom"), spec.API.TokenFrom, setToken(&spec.API.Token))
+	for i := range spec.Sinks {
+		refs.sink(root.Child("sinks").Index(i), &spec.Sinks[i])
+	}
 	return refs
 }
 
@@ -145,12 +156,7 @@ func (r *references) lists(path *field.Path, sources []v1alpha1.ConfigMapSource,
 
 func (r *references) database(path *field.Path, db *v1alpha1.Database) {
 	r.secret(path.Child("urlFrom"), db.URLFrom, setText(&db.URL))
-	r.secret(path.Child("caFrom"), db.CAFrom, func(value string) error {
-		if db.CA = []byte(value); !x509.NewCertPool().AppendCertsFromPEM(db.CA) {
-			return errors.New("the value holds no PEM certificate")
-		}
-		return nil
-	})
+	r.secret(path.Child("caFrom"), db.CAFrom, setCA(&db.CA))
 
 	var username string
 	connectAs := func(user *url.Userinfo) {
@@ -174,7 +180,25 @@ func (r *references) database(path *field.Path, db *v1alpha1.Database) {
 func setText(target *string) func(string) error {
 	return func(value string) error {
 		if *target = strings.TrimSpace(value); *target == "" {
-			return errors.New("the value is empty")
+			return errEmpty
+		}
+		return nil
+	}
+}
+
+func setToken(target *string) func(string) error {
+	return func(value string) error {
+		if strings.ContainsFunc(strings.TrimSpace(value), func(r rune) bool { return r < '!' || r > '~' }) {
+			return errors.New("a token must be printable ASCII without spaces")
+		}
+		return setText(target)(value)
+	}
+}
+
+func setCA(target *[]byte) func(string) error {
+	return func(value string) error {
+		if *target = []byte(value); !x509.NewCertPool().AppendCertsFromPEM(*target) {
+			return errors.New("the value holds no PEM certificate")
 		}
 		return nil
 	}

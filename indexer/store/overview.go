@@ -14,6 +14,7 @@ type Overview struct {
 	Contracts            []v1alpha1.ContractStatus
 	LastReorg            *v1alpha1.ReorgStatus
 	Requests             []v1alpha1.RequestStatus
+	Sinks                []v1alpha1.SinkStatus
 }
 
 // Overview reads how the schema stands, and how these requests do.
@@ -32,6 +33,8 @@ func (s *Store) Overview(ctx context.Context, requests []v1alpha1.Request) (o Ov
 	forEach(batch, s.sql(`SELECT created_at, from_block - 1, depth FROM @.reorgs WHERE kind = 'reorg' ORDER BY id DESC LIMIT 1`),
 		[]any{&reorg.Time.Time, &reorg.Ancestor, &reorg.Depth},
 		func() error { o.LastReorg = &reorg; return nil })
+
+	batch.Queue(s.sql(`SELECT jsonb_agg(status) FROM @._sinks`)).QueryRow(func(row pgx.Row) error { return row.Scan(&o.Sinks) })
 
 	for _, r := range requests {
 		o.Requests = append(o.Requests, v1alpha1.RequestStatus{Key: r.Key, Kind: r.Kind})

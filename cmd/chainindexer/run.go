@@ -26,6 +26,9 @@ import (
 	"github.com/chainindexer/chainindexer/manifest"
 )
 
+// maxHeaderBytes leaves room for a URL with a thousand hashes.
+const maxHeaderBytes = 256 << 10
+
 // source says which resource is meant, and where its database is.
 type source struct {
 	Files       []string `name:"file" short:"f" required:"" sep:"none" placeholder:"FILE" help:"Manifest, folder or - for standard input. Repeat it for Secrets and ConfigMaps."`
@@ -103,7 +106,10 @@ func (c *runCmd) Run(ctx context.Context) error {
 			return fmt.Errorf("%w: choose another address with --%s", err, l.flag)
 		}
 		slog.Info("serving", "flag", l.flag, "address", listener.Addr().String())
-		httpServer := &http.Server{Handler: l.handler, ReadHeaderTimeout: 10 * time.Second}
+		if l.flag == "listen" && !c.Worker && ci.Spec.API.Token == "" && !listener.Addr().(*net.TCPAddr).IP.IsLoopback() {
+			slog.Warn("anyone who reaches this address can read the rows: set spec.api.tokenFrom")
+		}
+		httpServer := &http.Server{Handler: l.handler, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: maxHeaderBytes}
 		defer httpServer.Close()
 		go httpServer.Serve(listener) //nolint:errcheck // it returns when it is closed
 	}

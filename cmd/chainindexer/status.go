@@ -32,6 +32,9 @@ func (c *statusCmd) Run(ctx context.Context) error {
 		return fmt.Errorf("no indexer answers: %w", err)
 	}
 	defer reply.Body.Close()
+	if reply.StatusCode == http.StatusForbidden {
+		return fmt.Errorf("the indexer at %s has no token, and so answers only to localhost or an IP address", c.Address)
+	}
 	var status v1alpha1.ChainIndexerStatus
 	if err := json.NewDecoder(reply.Body).Decode(&status); err != nil {
 		return fmt.Errorf("what answers at %s is no indexer: %w", c.Address, err)
@@ -61,6 +64,12 @@ func printStatus(out io.Writer, status *v1alpha1.ChainIndexerStatus) error {
 			finish = c.EstimatedFinish.Format(time.DateTime)
 		}
 		fmt.Fprintf(w, "%s\t%d of %d\t%d\t%d\t%s\n", c.Name, c.StoredBlocks, c.TotalBlocks, c.LastScannedBlock, c.LastProvenBlock, finish)
+	}
+	if len(status.Sinks) > 0 {
+		fmt.Fprintln(w, "\nSINK\tREADY\tREASON\tBLOCK\tDELIVERED\tMESSAGE")
+	}
+	for _, s := range status.Sinks {
+		fmt.Fprintf(w, "%s\t%t\t%s\t%d\t%d\t%s\n", s.Name, s.Ready, s.Reason, s.Block, s.Delivered, s.Message)
 	}
 	return w.Flush()
 }

@@ -10,22 +10,30 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/chainindexer/chainindexer/indexer/plan"
 )
 
-// timeout is how long one statement may run.
-const timeout = 10 * time.Second
+// Timeout is how long one statement may run, and one page may take.
+const Timeout = 10 * time.Second
 
 // DB reads one schema, over connections of its own, so that readers never keep the writer waiting for one.
 type DB struct {
 	pool    *pgxpool.Pool
 	schema  string // quoted
 	catalog atomic.Pointer[Catalog]
+	spec    atomic.Pointer[description]
+	// turns has a place for each connection that requests may hold, and requests counts those that hold or await one.
+	turns    chan struct{}
+	requests atomic.Int32
 }
 
 // Open makes no connection until one is needed.
 func Open(config *pgxpool.Config, schema string) (*DB, error) {
 	pool, err := pgxpool.NewWithConfig(context.Background(), config)
-	return &DB{pool: pool, schema: quote(schema)}, err
+	db := &DB{pool: pool, schema: quote(schema), turns: make(chan struct{}, max(config.MaxConns-feedConnections, 1))}
+	db.spec.Store(&description{plan: &plan.Plan{}})
+	return db, err
 }
 
 // Close ends all connections.
@@ -38,7 +46,7 @@ func (db *DB) SQL(format string, args ...any) string {
 
 // Version differs after each commit of the writer. It is empty while the database fails.
 func (db *DB) Version(ctx context.Context) (version string) {
-	ctx, cancel := context.WithTimeout(ctx, timeout)
+	ctx, cancel := context.WithTimeout(ctx, Timeout)
 	defer cancel()
 	_ = db.pool.QueryRow(ctx, db.SQL(`SELECT xmin::text FROM @._state`)).Scan(&version)
 	return version
@@ -59,30 +67,35 @@ func (db *DB) Read(ctx context.Context, work func(*Snapshot) error) error {
 	if err != nil {
 		return err
 	}
-	defer conn.Release()
-	defer func() {
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
-		defer cancel()
-		_, _ = conn.Exec(ctx, "ROLLBACK") // if it fails, Release closes the connection
-	}()
+	defer release(ctx, conn)
 	s := &Snapshot{Conn: conn, DB: db}
 	var layout string
 	batch := &pgx.Batch{}
 	batch.Queue(`BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY`)
 	batch.Queue(db.SQL(`
-		SELECT id, stamp, layout, set_config('statement_timeout', '%d', true)
-		FROM @._state, (SELECT id, stamp FROM @._changes ORDER BY id DESC LIMIT 1) AS latest`, timeout.Milliseconds())).
-		QueryRow(func(row pgx.Row) error { return row.Scan(&s.Latest.ID, &s.Latest.Stamp, &layout, nil) })
+		SELECT id, stamp, layout, set_config('statement_timeout', '%d', true), set_config('jit', 'off', true)
+		FROM @._state, (SELECT id, stamp FROM @._changes ORDER BY id DESC LIMIT 1) AS latest`, Timeout.Milliseconds())).
+		QueryRow(func(row pgx.Row) error { return row.Scan(&s.Latest.ID, &s.Latest.Stamp, &layout, nil, nil) })
 	if err := conn.SendBatch(ctx, batch).Close(); err != nil {
 		return err
 	}
-	if s.Catalog = db.catalog.Load(); s.Catalog == nil || s.Catalog.Layout != layout {
+	if s.Catalog = db.catalog.Load(); !db.current(s.Catalog, layout) {
 		if s.Catalog, err = s.readCatalog(ctx, layout); err != nil {
 			return err
 		}
 		db.catalog.Store(s.Catalog)
 	}
 	return work(s)
+}
+
+// release ends a connection's transaction, if it has one, and gives it back.
+func release(ctx context.Context, conn *pgxpool.Conn) {
+	if conn.Conn().PgConn().TxStatus() != 'I' {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
+		defer cancel()
+		_, _ = conn.Exec(ctx, "ROLLBACK") // if it fails, Release closes the connection
+	}
+	conn.Release()
 }
 
 func quote(name string) string { return pgx.Identifier{name}.Sanitize() }

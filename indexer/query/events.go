@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
@@ -119,28 +120,22 @@ func (s *Snapshot) scanSQL(scan Scan, limit int) (string, []any) {
 		[]any{scan.After.Block, scan.Through.Block, scan.After.Block, scan.After.Tx, scan.After.Log, scan.Through.Block, scan.Through.Tx, scan.Through.Log},
 	})
 	test, args := allOf(append(where, scan.Where...))
-	return fmt.Sprintf("SELECT %s FROM %s WHERE %s ORDER BY %s LIMIT %d", scan.View.selectList(), from, test, position, limit), args
-}
-
-// selectList names the columns, so that a view with other columns gets another statement.
-func (r *Relation) selectList() string {
-	names := make([]string, len(r.Columns))
-	for i, c := range r.Columns {
-		names[i] = fmt.Sprintf("e.%s::%s", quote(c.Name), c.Type)
-	}
-	return strings.Join(names, ", ")
+	return fmt.Sprintf("SELECT %s FROM %s WHERE %s ORDER BY %s LIMIT %d", scan.View.selectList, from, test, position, limit), args
 }
 
 // allOf joins conditions, and numbers their arguments.
 func allOf(conditions []Condition) (test string, args []any) {
-	tests := []string{"true"}
+	var text strings.Builder
+	text.WriteString("true")
 	for _, c := range conditions {
-		text := c.SQL
-		for _, arg := range c.Args {
-			args = append(args, arg)
-			text = strings.Replace(text, "?", fmt.Sprint("$", len(args)), 1)
+		text.WriteString(" AND (")
+		for i, part := range strings.SplitN(c.SQL, "?", len(c.Args)+1) {
+			if text.WriteString(part); i < len(c.Args) {
+				args = append(args, c.Args[i])
+				text.WriteString("$" + strconv.Itoa(len(args)))
+			}
 		}
-		tests = append(tests, "("+text+")")
+		text.WriteString(")")
 	}
-	return strings.Join(tests, " AND "), args
+	return text.String(), args
 }

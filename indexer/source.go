@@ -40,7 +40,7 @@ func (e *Engine) adopt(next *setup) error {
 			defer old.Close()
 		}
 	}
-	if old != nil {
+	if source.DB.Describe(next.plan); old != nil {
 		defer old.Retire()
 	}
 	e.mu.Lock()

@@ -122,7 +122,10 @@ func TestSamplesAreValid(t *testing.T) {
 	samples, err := filepath.Glob("../config/samples/*.yaml")
 	require.NoError(t, err)
 	require.NotEmpty(t, samples)
-	for _, sample := range samples {
+	withPools, err := filepath.Glob("../config/samples/pools/*.yaml")
+	require.NoError(t, err)
+	require.Len(t, withPools, len(samples), "each chain has both")
+	for _, sample := range append(samples, withPools...) {
 		text, err := os.ReadFile(sample)
 		require.NoError(t, err)
 		ci, err := dryRun(t, string(text))

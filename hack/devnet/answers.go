@@ -92,6 +92,24 @@ func (n *Node) describe(call message, seen tips) Request {
 	return r
 }
 
+func (p *Proxy) recall(ctx context.Context, call message, f faults) ([]byte, error) {
+	if f.memory == nil {
+		return p.answer(ctx, call, f)
+	}
+	id, key := call.ID, fmt.Sprintf("%s%s", call.Method, call.Params)
+	call.ID = json.RawMessage(`"any"`)
+	known, _ := f.memory.Load(key)
+	answer, ok := known.([]byte)
+	if !ok {
+		var err error
+		if answer, err = p.answer(ctx, call, f); err != nil {
+			return nil, err
+		}
+		f.memory.Store(key, answer)
+	}
+	return bytes.Replace(answer, call.ID, id, 1), nil
+}
+
 func (p *Proxy) answer(ctx context.Context, call message, f faults) ([]byte, error) {
 	seen := p.node.tips()
 	if f.behind != nil {

@@ -44,8 +44,9 @@ type Options struct {
 	Tokens  int       // how many ERC-20 tokens block 1 deploys; default 1
 	Genesis time.Time // the time of block 0; default now
 
-	Alloc  types.GenesisAlloc // more accounts for block 0
-	Pruned bool               // keep only the last 128 states, as an ordinary node does; default all
+	ChainID int64              // default the constant ChainID
+	Alloc   types.GenesisAlloc // more accounts for block 0
+	Pruned  bool               // keep only the last 128 states, as an ordinary node does; default all
 	// BlocksPerSecond is how many blocks may share a timestamp; default 1. go-ethereum allows no more than that, so
 	// its own timestamps run this many times too fast, and only a Proxy serves the right ones.
 	BlocksPerSecond uint64
@@ -116,6 +117,7 @@ func ethConfig(options Options) *ethconfig.Config {
 	config := ethconfig.Defaults
 	config.Genesis = core.DeveloperGenesisBlock(blockGasLimit, nil)
 	config.Genesis.Config.BogotaTime = nil // mainnet's rules, not those still being drafted
+	config.Genesis.Config.ChainID = big.NewInt(cmp.Or(options.ChainID, ChainID))
 	config.Genesis.Timestamp = uint64(options.Genesis.Unix())
 	maps.Copy(config.Genesis.Alloc, options.Alloc)
 	for _, trader := range traders {

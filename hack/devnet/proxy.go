@@ -34,6 +34,7 @@ type faults struct {
 	refused func(block uint64) bool
 	behind  func() tips
 	hooks   []func(Request)
+	memory  *sync.Map
 }
 
 // NewProxy listens on a free port of 127.0.0.1.
@@ -78,6 +79,9 @@ func (p *Proxy) Stall() {
 	last := p.node.tips()
 	p.change(func(f *faults) { f.behind = func() tips { return last } })
 }
+
+// Remember answers each call from now on as it was first answered, so that a benchmark can leave out the node's work.
+func (p *Proxy) Remember() { p.change(func(f *faults) { f.memory = &sync.Map{} }) }
 
 // Before runs hook ahead of each call, side by side when the calls are. It may mine, and switch faults.
 func (p *Proxy) Before(hook func(Request)) {
@@ -141,7 +145,7 @@ func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
 		for _, hook := range p.change(func(*faults) { p.calls[call.Method]++ }).hooks {
 			hook(p.node.describe(call, p.node.tips()))
 		}
-		if answers[i], err = p.answer(r.Context(), call, p.change(func(*faults) {})); err != nil {
+		if answers[i], err = p.recall(r.Context(), call, p.change(func(*faults) {})); err != nil {
 			http.Error(w, err.Error(), http.StatusBadGateway)
 			return
 		}

@@ -114,4 +114,10 @@ func TestProxyFaults(t *testing.T) {
 		assert.Equal(t, calls+3, proxy.Calls("eth_getBlockByNumber"))
 		<-done
 	})
+	t.Run("remembers", func(t *testing.T) {
+		proxy.Remember()
+		head := tip(t, rpc.LatestBlockNumber)
+		require.NoError(t, n.Mine())
+		assert.Equal(t, head, tip(t, rpc.LatestBlockNumber))
+	})
 }

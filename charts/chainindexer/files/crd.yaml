@@ -1216,6 +1216,255 @@ spec:
                 x-kubernetes-list-type: map
               signals:
                 description: Signals on those pools.
+                properties:
+                  burst:
+                    default: {}
+                    description: The last 60 minutes have earned far more than the
+                      pool's usual hour.
+                    properties:
+                      disabled:
+                        description: Sends none of these signals.
+                        type: boolean
+                      hourlyOnly:
+                        description: Judges only on the hour, which saves the calls
+                          that are made every 5 minutes.
+                        type: boolean
+                      minPercentOfMedian:
+                        default: 300
+                        description: 'The fee yield of the last 60 minutes, in percent
+                          of that of the median hour of the last 24: 300 is three
+                          times.'
+                        format: int32
+                        minimum: 101
+                        type: integer
+                      minSwaps:
+                        default: 20
+                        description: The fewest swaps in those 60 minutes.
+                        format: int32
+                        minimum: 1
+                        type: integer
+                      minValueLocked:
+                        default: 100000
+                        description: The dollars that a pool must hold. Anything above
+                          0 takes pools.stablecoins.
+                        format: int64
+                        minimum: 0
+                        type: integer
+                    type: object
+                  cooldown:
+                    default: 24h
+                    description: |-
+                      How long a pool stays quiet after a signal, in the chain's time, from 1h to 720h. Each kind, custom rule and
+                      wallet has its own.
+                    maxLength: 32
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a duration from 1h to 720h, such as 24h
+                      rule: self.matches('^([0-9]{1,5}(s|m|h))+$') && duration(self)
+                        >= duration('1h') && duration(self) <= duration('720h')
+                  depeg:
+                    default: {}
+                    description: Two tokens that should trade at a fixed rate do not.
+                    properties:
+                      disabled:
+                        description: Sends none of these signals.
+                        type: boolean
+                      minDeviationBps:
+                        default: 100
+                        description: 'How far the price must be off its peg, in basis
+                          points: 100 is 1%.'
+                        format: int32
+                        maximum: 10000
+                        minimum: 1
+                        type: integer
+                      minValueLocked:
+                        default: 100000
+                        description: The dollars that a pool must hold. Anything above
+                          0 takes pools.stablecoins.
+                        format: int64
+                        minimum: 0
+                        type: integer
+                      pairs:
+                        description: Pegged pairs besides those of pools.stablecoins,
+                          which are all pegged to each other.
+                        items:
+                          description: PeggedPair is two tokens of which one is worth
+                            one of the other.
+                          properties:
+                            peg:
+                              description: The address of the token that it follows,
+                                in quotes.
+                              maxLength: 42
+                              type: string
+                            token:
+                              description: The token's address, in quotes.
+                              maxLength: 42
+                              type: string
+                          required:
+                          - peg
+                          - token
+                          type: object
+                        maxItems: 256
+                        type: array
+                    type: object
+                  group:
+                    description: |-
+                      Resources of one namespace and database that name the same group share one list of signals, in one order, and
+                      each of them serves all of it. They must use one database role, which may create a schema.
+                    maxLength: 30
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must start with a lower-case letter, followed by lower-case
+                        letters, digits, _ and -
+                      rule: self.matches('^[a-z][a-z0-9_-]*$')
+                  liquidityPull:
+                    default: {}
+                    description: A pool loses much of its balances.
+                    properties:
+                      disabled:
+                        description: Sends none of these signals.
+                        type: boolean
+                      hours:
+                        default: 3
+                        description: How many of the pool's last hourly rows it is
+                          compared with.
+                        format: int32
+                        maximum: 23
+                        minimum: 1
+                        type: integer
+                      minDropPercent:
+                        default: 50
+                        description: How far the pool's balances must fall, in percent.
+                        format: int32
+                        maximum: 100
+                        minimum: 1
+                        type: integer
+                      minValueLocked:
+                        default: 100000
+                        description: The dollars that a pool must hold. Anything above
+                          0 takes pools.stablecoins.
+                        format: int64
+                        minimum: 0
+                        type: integer
+                    type: object
+                  netApr:
+                    default: {}
+                    description: A range has earned well over the last 24 hours.
+                    properties:
+                      disabled:
+                        description: Sends none of these signals.
+                        type: boolean
+                      minPercent:
+                        default: 30
+                        description: The best range's fees less its loss against holding,
+                          as a rate for a year, in percent.
+                        format: int32
+                        minimum: 1
+                        type: integer
+                      minValueLocked:
+                        default: 100000
+                        description: The dollars that a pool must hold. Anything above
+                          0 takes pools.stablecoins.
+                        format: int64
+                        minimum: 0
+                        type: integer
+                    type: object
+                  rules:
+                    description: |-
+                      Rules of your own, each judged for every pool and hour. One that has a mistake shows in the condition
+                      SignalsReady, and stops no other.
+                    items:
+                      description: SignalRule is a custom rule.
+                      properties:
+                        category:
+                          description: An opportunity is judged as soon as the hour
+                            has ended, and a risk once the hour is in the archive.
+                          enum:
+                          - opportunity
+                          - risk
+                          type: string
+                        disabled:
+                          description: Sends none of these signals.
+                          type: boolean
+                        expression:
+                          description: 'A condition in CEL, such as: hour.volume_usd
+                            > 5.0 * hour.value_locked_usd && best.net_apr > 0.5'
+                          maxLength: 4096
+                          minLength: 1
+                          type: string
+                        minValueLocked:
+                          default: 100000
+                          description: The dollars that a pool must hold. Anything
+                            above 0 takes pools.stablecoins.
+                          format: int64
+                          minimum: 0
+                          type: integer
+                        name:
+                          description: Goes into the column rule of its signals. Lower
+                            snake case or kebab case.
+                          maxLength: 63
+                          type: string
+                          x-kubernetes-validations:
+                          - message: must start with a lower-case letter, followed
+                              by lower-case letters, digits, _ and -
+                            rule: self.matches('^[a-z][a-z0-9_-]*$')
+                      required:
+                      - category
+                      - expression
+                      - name
+                      type: object
+                    maxItems: 64
+                    type: array
+                    x-kubernetes-list-map-keys:
+                    - name
+                    x-kubernetes-list-type: map
+                  smartLp:
+                    default: {}
+                    description: A wallet that is listed, or has done well, opens
+                      a position.
+                    properties:
+                      disabled:
+                        description: Sends none of these signals.
+                        type: boolean
+                      minClosedPositions:
+                        default: 3
+                        description: The fewest closed positions of a wallet that
+                          is ranked.
+                        format: int32
+                        minimum: 1
+                        type: integer
+                      minValueLocked:
+                        default: 100000
+                        description: The dollars that a pool must hold. Anything above
+                          0 takes pools.stablecoins.
+                        format: int64
+                        minimum: 0
+                        type: integer
+                      rankingDays:
+                        default: 30
+                        description: For how many days a closed position counts in
+                          the ranking.
+                        format: int32
+                        maximum: 365
+                        minimum: 1
+                        type: integer
+                      top:
+                        default: 20
+                        description: How many of the best wallets are followed. 0
+                          follows only those that are listed.
+                        format: int32
+                        maximum: 10000
+                        minimum: 0
+                        type: integer
+                      wallets:
+                        description: Wallets that are followed whatever their rank,
+                          each address in quotes.
+                        items:
+                          maxLength: 42
+                          type: string
+                        maxItems: 10000
+                        type: array
+                    type: object
                 type: object
               sinks:
                 description: Webhooks and brokers that get every event, and every

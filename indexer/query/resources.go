@@ -27,6 +27,12 @@ type Resource struct {
 	driver string
 }
 
+// Required reports whether the column at a place is known never to be null.
+func (r *Resource) Required(column int) bool {
+	c := &r.Columns[column]
+	return slices.Contains(r.Key, c.Name) || r.Rollup || r.ContractID != 0 && (column < commonColumns || c.Shape != nil)
+}
+
 var positionKey = []string{"block_number", "tx_index", "log_index"}
 
 // fixedResources are served wherever the catalog has their views.
@@ -56,7 +62,7 @@ var fixedResources = []struct {
 	}},
 	{"pool_metric", "", "hour", Resource{
 		About: "What a position in a pool would have earned.", Paths: []string{"/v1/pools/metrics", "/v1/pools/{pool}/metrics"},
-		Key: []string{"hour", "pool", "width"},
+		Key: []string{"hour", "pool", "range_bps"},
 	}},
 }
 

@@ -18,9 +18,6 @@ type lists struct{ exports chan struct{} }
 
 func newLists() *lists { return &lists{exports: make(chan struct{}, maxExports)} }
 
-// listParameters are what a list takes besides filters. A column of one of these names needs "args." before it.
-var listParameters = []string{"limit", "order", "cursor", "gaps", "format"}
-
 func (l *lists) serve(source *Source, w http.ResponseWriter, r *http.Request) error {
 	p := parametersOf(r)
 	format := p.choice("format", "json", "ndjson", "csv")

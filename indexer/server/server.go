@@ -56,6 +56,10 @@ func Handler(indexer Indexer) http.Handler {
 	guarded("GET /v1/activity", serveActivity)
 	guarded("GET /v1/stream", serveStream)
 	guarded("GET /v1/", newLists().serve)
+	guarded("GET /openapi.json", new(openAPI).serve)
+	graphQL := new(graphQL).serve // it checks the token itself
+	open("GET /graphql", graphQL)
+	open("POST /graphql", graphQL)
 	files := page.Handler()
 	mux.Handle("GET /{$}", files)
 	mux.Handle("GET /assets/", files)

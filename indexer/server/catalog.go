@@ -45,7 +45,8 @@ func serveCatalog(source *Source, w http.ResponseWriter, r *http.Request) error 
 	if err != nil {
 		return err
 	}
-	c := contents{Name: source.Resource.Name, ChainID: source.Resource.Spec.ChainID, Events: []entry{}, Rollups: []entry{}, Others: []entry{}}
+	spec := &source.Resource.Spec
+	c := contents{Name: source.Resource.Name, ChainID: spec.ChainID, Pools: spec.Pools != nil, Events: []entry{}, Rollups: []entry{}, Others: []entry{}}
 	if c.Contracts, err = source.DB.Contracts(r.Context()); err != nil {
 		return err
 	}
@@ -56,7 +57,7 @@ func serveCatalog(source *Source, w http.ResponseWriter, r *http.Request) error 
 		case resource.Rollup:
 			c.Rollups = append(c.Rollups, e)
 		default:
-			c.Others, c.Pools = append(c.Others, e), c.Pools || resource.Name == "pools"
+			c.Others = append(c.Others, e)
 		}
 	}
 	return writeJSON(w, c)

@@ -25,7 +25,6 @@ func Handler(indexer Indexer) http.Handler {
 	open := func(pattern string, serve route) {
 		mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
 			source := indexer.Source()
-			source.DB.Describe(source.Plan)
 			err := checkSite(source, r)
 			if err == nil {
 				err = serve(source, w, r)

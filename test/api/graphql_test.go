@@ -101,7 +101,9 @@ func (w *world) dial(payload object) (socket, error) {
 	return s, expect(ack["type"] == "connection_ack", "an acknowledgement")
 }
 
-func (s socket) send(message object) { require.NoError(s.t, wsjson.Write(s.t.Context(), s.Conn, message)) }
+func (s socket) send(message object) {
+	require.NoError(s.t, wsjson.Write(s.t.Context(), s.Conn, message))
+}
 
 // subscribe returns a function that reads the next result.
 func (s socket) subscribe(query string) func() []byte {
@@ -139,7 +141,7 @@ func testConnections(w *world) {
 	for arguments, parameters := range map[string]string{
 		`order: desc`: "order=desc",
 		`where: {from: {eq: $alice}, value: {gte: 1, notIn: ["2", "7"], ne: 9}}`: "from=" + hex(alice) + "&value.gte=1&value.ne=2",
-		`where: {to: {in: [$alice, "` + hex(bob) + `"]}}, fromBlock: 20`:          "to=" + hex(alice) + "&to=" + hex(bob) + "&fromBlock=20",
+		`where: {to: {in: [$alice, "` + hex(bob) + `"]}}, fromBlock: 20`:         "to=" + hex(alice) + "&to=" + hex(bob) + "&fromBlock=20",
 		`where: {finalized: {eq: true}}, toTime: "2030-01-01"`:                   "finalized=true",
 	} {
 		query := `query($after: String` + map[bool]string{true: ", $alice: Bytes!"}[strings.Contains(arguments, "$alice")] + `) {
@@ -198,10 +200,10 @@ func testGraphRefusals(w *world) {
 		with(`where: {from: {eq: "0x12"}}`): "from", with(`where: {from: {eq: null}}`): "from.eq is null", with(`where: {from: {in: []}}`): "no value",
 		with(`where: {value: {gt: 1e30}}`): "as a string", with(`where: {value: {gt: 100000000000000000000}}`): "as a string",
 		`{ token_mint { waiting } }`: "token_mint", `mutation { a }`: "mutation", `subscription { events { type } }`: "WebSocket",
-		`{ __schema { queryType {` + strings.Repeat(" ofType {", 23) + " name" + strings.Repeat(" }", 26):   "depth",
-		"{" + aliases(60, " a%d: blocks { waiting }") + "}":                                                "cost",
-		"{ token_transfer(first: 1000) { nodes {" + aliases(100, " a%d: value") + "} } }":                  "cost",
-		"{" + strings.Repeat(" __typename", 5001) + "}":                                                    "tokens",
+		`{ __schema { queryType {` + strings.Repeat(" ofType {", 23) + " name" + strings.Repeat(" }", 26): "depth",
+		"{" + aliases(60, " a%d: blocks { waiting }") + "}":                                               "cost",
+		"{ token_transfer(first: 1000) { nodes {" + aliases(100, " a%d: value") + "} } }":                 "cost",
+		"{" + strings.Repeat(" __typename", 5001) + "}":                                                   "tokens",
 		doubling: "selections", `{ ...F } fragment F on Query { ...F }`: "selections",
 	} {
 		a := w.graph(query, nil)

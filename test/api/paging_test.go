@@ -124,7 +124,7 @@ func (w *world) holdHistory() (release func()) {
 	return func() { close(released) }
 }
 
-//	0 ── stored ── 20 ── held ── 52 ── followed ── 60
+// 0 ── stored ── 20 ── held ── 52 ── followed ── 60
 func TestAPageStopsAtBlocksThatAreNotStoredYet(t *testing.T) {
 	w := newWorld(t)
 	w.fork(0, 60)

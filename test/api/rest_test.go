@@ -95,7 +95,7 @@ func testRefusals(w *world) {
 	w.refused("/v1/activity?event=token/mint", http.StatusBadRequest, "token/mint")
 	w.refused("/v1/catalog?limit=1", http.StatusBadRequest, "limit")
 	w.refused("/v1/events/token/mint", http.StatusNotFound, "token/mint")
-	w.refused("/v1/pools", http.StatusNotFound, "pools")
+	w.refused("/v1/pools/0x1/hours", http.StatusBadRequest, "pool")
 	assert.Equal(w.t, http.StatusMethodNotAllowed, w.send(http.MethodDelete, transfers, nil).StatusCode)
 }
 

@@ -61,8 +61,25 @@ func text(value any) string {
 	case json.Number:
 		return v.String()
 	}
-	encoded, _ := json.Marshal(value) // it has come as JSON, or as a literal
+	encoded, _ := json.Marshal(withEmptyLists(value)) // it has come as JSON, or as a literal
 	return string(encoded)
+}
+
+// withEmptyLists mends the literal [], which the parser gives as a nil slice, and JSON would have as null.
+func withEmptyLists(value any) any {
+	switch v := value.(type) {
+	case []any:
+		list := make([]any, len(v))
+		for i := range v {
+			list[i] = withEmptyLists(v[i])
+		}
+		return list
+	case map[string]any:
+		for key := range v {
+			v[key] = withEmptyLists(v[key])
+		}
+	}
+	return value
 }
 
 func (l *list) request(arguments map[string]any) (r query.Request, err error) {
@@ -116,7 +133,7 @@ func (l *list) filter(arguments map[string]any) (query.Filter, error) {
 				case inexact && kind != query.Float:
 					return nil, query.Invalidf("where.%s.%s: write a fraction or a large number as a string", name, test)
 				case isList && test != "has":
-					value = append([]any{}, asList(value)...)
+					value = asList(value)
 				}
 				filter[key] = append(filter[key], text(value))
 			}

@@ -43,8 +43,14 @@ func nextStatus(ci *v1alpha1.ChainIndexer, found findings) v1alpha1.ChainIndexer
 	status.Requests = requestStatuses(ci, found, reported.Requests)
 
 	conditions := activeConditions(found, status.Endpoints, reported.Conditions)
+	if ci.Spec.Pools != nil {
+		conditions = append(conditions, reportedCondition(reported.Conditions, v1alpha1.ConditionSignalsReady))
+	}
 	if ci.Spec.Suspend {
 		conditions, status.Lag = suspendedConditions(found), nil
+		if ci.Spec.Pools != nil {
+			conditions = append(conditions, metav1.Condition{Type: v1alpha1.ConditionSignalsReady, Status: metav1.ConditionFalse, Reason: v1alpha1.ReasonSuspended})
+		}
 		for i := range status.Contracts {
 			status.Contracts[i].EstimatedFinish = nil
 		}
@@ -73,13 +79,15 @@ func holding(conditionType string, cause metav1.Condition) metav1.Condition {
 	return metav1.Condition{Type: conditionType, Status: metav1.ConditionTrue, Reason: cause.Reason, Message: cause.Message}
 }
 
-func activeConditions(found findings, verdicts []v1alpha1.EndpointStatus, reported []metav1.Condition) []metav1.Condition {
-	fromPod := func(conditionType string) metav1.Condition {
-		if c := meta.FindStatusCondition(reported, conditionType); c != nil {
-			return *c
-		}
-		return metav1.Condition{Type: conditionType, Status: metav1.ConditionUnknown, Reason: reasonWaitingForPod, Message: "no pod has reported"}
+func reportedCondition(reported []metav1.Condition, conditionType string) metav1.Condition {
+	if c := meta.FindStatusCondition(reported, conditionType); c != nil {
+		return *c
 	}
+	return metav1.Condition{Type: conditionType, Status: metav1.ConditionUnknown, Reason: reasonWaitingForPod, Message: "no pod has reported"}
+}
+
+func activeConditions(found findings, verdicts []v1alpha1.EndpointStatus, reported []metav1.Condition) []metav1.Condition {
+	fromPod := func(conditionType string) metav1.Condition { return reportedCondition(reported, conditionType) }
 	endpoints, stalled := endpointsCondition(verdicts), fromPod(v1alpha1.ConditionStalled)
 	mayRecover := func(e v1alpha1.EndpointStatus) bool {
 		return e.Reason != probe.FailOpen && e.Reason != probe.WrongChain

@@ -38,6 +38,12 @@ func (c statusCollector) Collect(out chan<- prometheus.Metric) {
 		gauge("condition", "1 if the condition holds.", truth[condition.Status == metav1.ConditionTrue], prometheus.Labels{"type": condition.Type})
 	}
 	collectSinks(out, status.Sinks)
+	if keeper := c.engine.poolKeeper(); keeper != nil {
+		progress := keeper.Progress()
+		gauge("pools_tracked", "Pools that get hourly figures.", int64(len(progress.Pools)), nil)
+		gauge("archive_lag_seconds", "How long ago the first hour that the archive lacks ended.", int64(keeper.Overdue(progress.Archived).Seconds()), nil)
+		gauge("evaluator_lag_seconds", "How long ago the first hour that is not judged ended.", int64(keeper.Overdue(progress.Judged).Seconds()), nil)
+	}
 	setup := c.engine.current()
 	leading, measured := c.engine.role()
 	gauge("leader", "1 while this process is the schema's writer.", truth[leading], nil)

@@ -70,11 +70,38 @@ func (s *session) keepPools(ctx context.Context, indexed <-chan struct{}) error 
 	return group.Wait()
 }
 
+// observePools keeps at hand what the writer last said of the pools, for a standby.
+func (s *session) observePools(ctx context.Context) {
+	if s.setup.plan.Pools == nil || s.poolKeeper() != nil {
+		return
+	}
+	if status, err := pools.Open(s.store, s.setup.ci.SchemaName()).Status(ctx); err == nil {
+		s.publish(func() { s.poolStatus = status })
+	}
+}
+
+// poolKeeper returns nil unless the engine is the writer of pools.
+func (e *Engine) poolKeeper() *pools.Keeper {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.session == nil {
+		return nil
+	}
+	return e.session.keeper
+}
+
 // signalsCondition is called under the engine's lock.
 func (e *Engine) signalsCondition(waiting metav1.Condition) metav1.Condition {
-	c := condition(v1alpha1.ConditionSignalsReady, false, waiting.Reason, waiting.Message)
-	if e.session != nil {
-		e.session.fillSignals(&c)
+	s, status := e.session, pools.Status{Reason: waiting.Reason, Message: waiting.Message}
+	switch {
+	case s != nil && s.keeper != nil:
+		status = s.keeper.Status()
+	case s != nil && s.standby && s.poolStatus.Reason != "":
+		status = s.poolStatus
+	}
+	c := condition(v1alpha1.ConditionSignalsReady, status.Ready, status.Reason, status.Message)
+	if s != nil {
+		s.fillSignals(&c)
 	}
 	return c
 }

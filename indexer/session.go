@@ -35,6 +35,7 @@ type session struct {
 	// checked says that the database would take the spec, and applied that it has.
 	standby, checked, applied bool
 	ingester                  *ingest.Ingester
+	poolStatus                pools.Status
 	keeper                    *pools.Keeper
 	pace                      pace
 	overview                  store.Overview
@@ -110,6 +111,7 @@ func (s *session) observe(ctx context.Context) {
 		if overview, err := s.store.Overview(ctx, s.setup.requests); err == nil { // a fault shows in the lease as well
 			s.publish(func() { s.overview = overview })
 		}
+		s.observePools(ctx)
 		select {
 		case <-ctx.Done():
 		case <-time.After(4 * pulse):

@@ -25,6 +25,8 @@ type Query struct {
 	Top *chain.Header
 	// Room is a slice whose capacity the logs may use.
 	Room []chain.Log
+	// Untimed leaves the logs' times as the endpoint gave them, which spares a header for each block where it gives none.
+	Untimed bool
 }
 
 // Answer covers the start of a query's range, and at least one block.
@@ -52,7 +54,7 @@ func (p *Pool) Range(ctx context.Context, q Query) (answer Answer, err error) {
 		}
 		return err
 	})
-	if err == nil {
+	if err == nil && !q.Untimed {
 		err = p.addTimes(ctx, &answer.Span, q.Top != nil)
 	}
 	return answer, err

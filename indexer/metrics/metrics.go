@@ -18,6 +18,10 @@ type Metrics struct {
 	WriteSeconds, WriteLogs          prometheus.Histogram
 	WriteFailures, WriteConflicts    prometheus.Counter
 	ReorgDepth                       prometheus.Histogram
+
+	Captures, ArchivedHours, JudgedHours *prometheus.CounterVec
+	CaptureSeconds, JudgeSeconds         prometheus.Histogram
+	DifferingRows                        prometheus.Counter
 }
 
 // New registers the metrics, unless the registry is nil.
@@ -52,5 +56,12 @@ func New(registry prometheus.Registerer) *Metrics {
 		WriteFailures:     counters("write_rollbacks_total", "Transactions that the database failed.").WithLabelValues(),
 		WriteConflicts:    counters("write_conflicts_total", "Transactions given up because the ledger had changed under them.").WithLabelValues(),
 		ReorgDepth:        histogram("reorg_depth_blocks", "Blocks taken back by each reorg.", []float64{1, 2, 3, 5, 10, 30, 100, 1000}),
+
+		Captures:       counters("head_captures_total", "Attempts at an hour's snapshot: stored, incomplete or reorg.", "result"),
+		CaptureSeconds: histogram("head_capture_duration_seconds", "Time to take and store a snapshot.", prometheus.ExponentialBuckets(0.05, 2, 12)),
+		ArchivedHours:  counters("archived_hours_total", "Hours built for the archive, by whether their state could be read.", "fees"),
+		DifferingRows:  counters("head_archive_differ_rows", "Pools whose swap count in a snapshot was not the archive's.").WithLabelValues(),
+		JudgedHours:    counters("judged_hours_total", "Hours that the evaluator has judged.", "source"),
+		JudgeSeconds:   histogram("judge_duration_seconds", "Time to evaluate an hour and commit.", prometheus.ExponentialBuckets(0.01, 2, 12)),
 	}
 }

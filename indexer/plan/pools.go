@@ -49,6 +49,17 @@ type Dex struct {
 	Events, Keys *Contract
 }
 
+// Stores reports whether the DEX's logs include those that an address emits.
+func (d *Dex) Stores(address chain.Address, children *Children) bool {
+	return d.Events.Stream.has(address, chain.Forever, children)
+}
+
+// Lists reports whether the spec names a pool.
+func (d *Dex) Lists(pool chain.Hash) bool {
+	_, found := slices.BinarySearchFunc(d.Listed, pool, chain.Hash.Cmp)
+	return found
+}
+
 // Contracts returns those that the archive is built from.
 func (p *Pools) Contracts() (all []*Contract) {
 	for _, d := range p.Dexes {
@@ -136,8 +147,7 @@ func (b *builder) dex(spec *v1alpha1.Dex, p *Pools) (d *Dex, err error) {
 		return nil, err
 	}
 	for _, other := range p.Dexes {
-		// A pool id does not say whose it is, and a log that two contracts store would be counted twice.
-		if d.Keys != nil && other.Keys != nil {
+		if d.Keys != nil && other.Keys != nil { // a pool id does not say whose it is
 			return nil, fmt.Errorf("dex %s is uniswap-v4 too, and there can be only one", other.Name)
 		}
 		if len(without(d.Listed, other.Listed)) < len(d.Listed) {

@@ -6,15 +6,19 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"sync"
 	"time"
 
-	"github.com/chainindexer/chainindexer/indexer/chain"
-	"github.com/chainindexer/chainindexer/indexer/dex"
-	"github.com/chainindexer/chainindexer/indexer/fetch"
+	"github.com/cenkalti/backoff/v5"
+	"golang.org/x/sync/errgroup"
+
 	"github.com/chainindexer/chainindexer/indexer/metrics"
 	"github.com/chainindexer/chainindexer/indexer/plan"
 	"github.com/chainindexer/chainindexer/indexer/store"
 )
+
+// tick is how often a loop looks for work when nothing wakes it. A look that finds none costs no query.
+const tick = 500 * time.Millisecond
 
 // Judge is called once for each hour, in order, inside the transaction that stores the hour's metrics and moves
 // opp_cursor. After an error nothing is stored, and the hour is judged again.
@@ -38,86 +42,105 @@ type Keeper struct {
 	Config
 	// DB is for reads.
 	DB DB
-}
 
-// Progress is how far the keeper has got. All of its times are the chain's, and zero until they are known.
-type Progress struct {
-	// Top is the block headDepth behind the tip, as far as the follower has got. It has a number, a hash and a time.
-	Top chain.Header
-	// Archived is the end of the hours that the archive has without a gap, and Judged that of the last judged one.
-	Archived, Judged time.Time
-	// Pools are those that are tracked.
-	Pools []*dex.Pool
-	// Outdated is closed when any of this changes.
-	Outdated <-chan struct{}
+	plan *plan.Pools
+	// writing is held by a transaction that adds, judges or replaces an hour, and until the state reflects it.
+	writing sync.Mutex
+
+	mu       sync.Mutex
+	state    state
+	outdated chan struct{}
+	problems map[string]problem
 }
 
 // New prepares to keep the pools of the store's plan.
 func New(config Config) *Keeper {
-	return &Keeper{Config: config, DB: Open(config.Store, config.Schema)}
+	k := &Keeper{
+		Config: config, DB: Open(config.Store, config.Schema), plan: config.Store.Plan().Pools,
+		outdated: make(chan struct{}), problems: map[string]problem{},
+	}
+	k.Reader.keeper, k.state.Outdated = k, k.outdated
+	return k
 }
-
-// Progress returns how far the keeper has got.
-func (k *Keeper) Progress() Progress { return Progress{} }
-
-// Fresh reports whether something that was true at a time of the chain may still be sent: neither that time nor the
-// archive is more than 2 hours behind the later of the top block and the clock.
-func (k *Keeper) Fresh(asOf time.Time) bool { return false }
 
 // Run works until the context ends or, once indexed is closed, until it has caught up. Faults are retried and reported.
-func (k *Keeper) Run(ctx context.Context, judge Judge, indexed <-chan struct{}) error { return nil }
-
-// Reader reads pools from the chain. It is safe for concurrent use.
-type Reader struct{ Endpoints *fetch.Pool }
-
-// NewReader makes no call. logChunk is the most blocks in one request for logs.
-func NewReader(endpoints *fetch.Pool, pools *plan.Pools, preset chain.Preset, logChunk uint64) *Reader {
-	return &Reader{endpoints}
+func (k *Keeper) Run(ctx context.Context, judge Judge, indexed <-chan struct{}) error {
+	group, ctx := errgroup.WithContext(ctx)
+	last := indexed
+	start := func(part string, wake func() <-chan struct{}, step func(context.Context) error) {
+		after, done := last, make(chan struct{})
+		group.Go(func() error {
+			err := k.loop(ctx, part, wake, step, after)
+			if err == nil {
+				close(done)
+			}
+			return err
+		})
+		last = done
+	}
+	progressed := func() <-chan struct{} { return k.Progress().Outdated }
+	start("chain", func() <-chan struct{} { return k.Store.Ledger().Outdated() }, k.watchLedger)
+	start("archive", progressed, newArchiver(k).step)
+	start("snapshots", progressed, newSnapshotter(k).step)
+	start("evaluator", progressed, func(ctx context.Context) error { return k.evaluate(ctx, judge) })
+	start("status", progressed, k.statusWriter())
+	return group.Wait()
 }
 
-var errUnfinished = errors.New("pools cannot be read yet")
-
-// Call answers reads at a block, by hash and only while that is canonical, in one eth_call for several hundred.
-func (r *Reader) Call(ctx context.Context, at chain.Header, reads []*dex.Read) error {
-	return errUnfinished
+// loop repeats a step, until one that began after finish was closed has succeeded.
+func (k *Keeper) loop(ctx context.Context, part string, wake func() <-chan struct{}, step func(context.Context) error, finish <-chan struct{}) error {
+	retry := newBackOff()
+	var err error
+	for {
+		woken, wait, last := wake(), tick, false
+		select {
+		case <-finish:
+			last = true
+		default:
+		}
+		if err != nil { // a commit's fate may be unknown
+			k.writing.Lock()
+			err = k.refresh(ctx)
+			k.writing.Unlock()
+		}
+		if err == nil {
+			err = step(ctx)
+		}
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		if errors.Is(err, store.ErrFenced) {
+			return err
+		}
+		finishing := finish
+		if k.note(part, err); err != nil {
+			woken, finishing, wait = nil, nil, retry.NextBackOff()
+		} else if retry.Reset(); last {
+			return nil
+		}
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-woken:
+		case <-finishing:
+		case <-time.After(wait):
+		}
+	}
 }
 
-// States reads pools at a block, by hash and only while that is canonical. It takes a call for about 120 pools, and
-// walks the ticks of those on Uniswap v4.
-func (r *Reader) States(ctx context.Context, at chain.Header, pools []*dex.Pool) (dex.States, error) {
-	return nil, errUnfinished
+func newBackOff() *backoff.ExponentialBackOff {
+	return &backoff.ExponentialBackOff{InitialInterval: 100 * time.Millisecond, Multiplier: 2, RandomizationFactor: 0.2, MaxInterval: 10 * time.Second}
 }
 
-// Follow is States for frequent use: it brings the ticks of its last reading up to date from the logs since, in three calls.
-func (r *Reader) Follow(ctx context.Context, at chain.Header, pools []*dex.Pool) (dex.States, error) {
-	return nil, errUnfinished
-}
-
-// Prices values tokens at a reading.
-func (r *Reader) Prices(pools []*dex.Pool, states dex.States) dex.Prices { return nil }
-
-// Boundary returns the last block stamped before a time, which top must not be.
-func (r *Reader) Boundary(ctx context.Context, t time.Time, top chain.Header) (chain.Header, error) {
-	return top, errUnfinished
-}
-
-// Capture is a span of time, taken whole.
-type Capture struct {
-	// Open is the last block before it, and Close its own last. They are the same if it has no block.
-	Open, Close chain.Header
-	Buckets     []*dex.Bucket
-	Swaps       int
-}
-
-// Discarded is the error of a capture. Its reason is "incomplete" or "reorg".
-type Discarded struct {
-	Reason string
-	Err    error
-}
-
-func (d *Discarded) Error() string { return d.Reason + ": " + d.Err.Error() }
-
-// Capture takes any span that ended at or before top's time. It remembers the closing states, which open the next span.
-func (r *Reader) Capture(ctx context.Context, from, to time.Time, top chain.Header, pools []*dex.Pool) (*Capture, error) {
-	return nil, errUnfinished
+// write is Transact for work that the state must reflect. committed, if there is one, runs before anyone is woken.
+func (k *Keeper) write(ctx context.Context, work func(tx DB) error, committed func()) error {
+	k.writing.Lock()
+	defer k.writing.Unlock()
+	if err := k.Transact(ctx, work); err != nil {
+		return err
+	}
+	if committed != nil {
+		committed()
+	}
+	return k.refresh(ctx)
 }

@@ -15,6 +15,9 @@ import (
 const bucketColumns = `pool, hour, swap_count, volume0, volume1, open_tick, close_tick, low_tick, high_tick, open_ratio, close_ratio, ` +
 	`liquidity, balance0, balance1, fee_growth0, fee_growth1, fee_exact, price0_usd, price1_usd, volume_usd, fees_usd, value_locked_usd`
 
+// allHours has each hour once, since its snapshot goes in the transaction that archives it.
+const allHours = `(TABLE @._archive_rows UNION ALL TABLE @._head_rows) AS hours`
+
 // bucketFields serves both to write bucketColumns and to scan them.
 func bucketFields(b *dex.Bucket) []any {
 	priced := b.PricesUSD != [2]float64{}

@@ -57,8 +57,8 @@ func (db DB) ArchiveView(ctx context.Context, hour time.Time) (*View, error) {
 func (db DB) view(ctx context.Context, hour time.Time, source Source) (*View, error) {
 	v := &View{Hour: hour.UTC(), AsOf: hour.UTC().Add(time.Hour), Source: source}
 	relation := `@._archive_rows`
-	if source == FromHead { // an hour's snapshot goes in the transaction that archives it
-		relation = `(TABLE @._archive_rows UNION ALL TABLE @._head_rows) AS hours`
+	if source == FromHead {
+		relation = allHours
 	}
 	rows, err := db.buckets(ctx, relation+` WHERE hour >= $1 AND hour <= $2`, v.AsOf.Add(-WindowHours*time.Hour), hour)
 	if err != nil {

@@ -123,6 +123,16 @@ func AtNumber(number uint64) At { return At{hexutil.Uint64(number)} }
 // AtHash is the state after the block with a hash (EIP-1898).
 func AtHash(hash chain.Hash) At { return At{map[string]any{"blockHash": hash}} }
 
+// AtCanonical is AtHash, and fails once the block has been reorged away.
+func AtCanonical(hash chain.Hash) At {
+	return At{map[string]any{"blockHash": hash, "requireCanonical": true}}
+}
+
+// Create runs code as a contract's creation without a transaction, and asks for what it returns.
+func Create(code []byte, at At, out *[]byte) *Call {
+	return newCall(methodCall, '"', out, (*decoder).bytes, map[string]any{"data": hexutil.Bytes(code)}, at.param)
+}
+
 // EthCall runs a contract without a transaction.
 func EthCall(to chain.Address, data []byte, at At, out *[]byte) *Call {
 	return newCall(methodCall, '"', out, (*decoder).bytes, map[string]any{"to": to, "data": hexutil.Bytes(data)}, at.param)

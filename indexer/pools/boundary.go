@@ -1,0 +1,91 @@
+package pools
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/chainindexer/chainindexer/indexer/chain"
+	"github.com/chainindexer/chainindexer/indexer/fetch"
+)
+
+// searchRounds is more than any search takes, since each round after the first few cuts the blocks to a quarter.
+const searchRounds = 48
+
+func timeOf(h chain.Header) time.Time { return time.Unix(int64(h.Time), 0).UTC() }
+
+// Boundary returns the last block stamped before a time, which top must not be. Genesis counts as before any time.
+func (r *Reader) Boundary(ctx context.Context, t time.Time, top chain.Header) (chain.Header, error) {
+	s := search{target: t, high: top, blockTime: cmp.Or(r.blockTime, time.Second)}
+	var numbers []uint64
+	if r.keeper != nil { // the follower has most often seen the very block
+		if known, err := r.keeper.Store.LastBefore(ctx, t); err == nil && known < top.Number {
+			numbers = []uint64{known, known + 1}
+		}
+	}
+	for round := 0; round < searchRounds && !timeOf(s.high).Before(t); round++ {
+		if numbers == nil {
+			numbers = s.guesses(round)
+		}
+		headers, err := r.Endpoints.FinalHeaders(ctx, numbers...)
+		if err != nil {
+			return chain.Header{}, err
+		}
+		if found := s.narrow(headers); found != nil {
+			return *found, nil
+		}
+		if numbers = nil; s.low != nil && s.low.Number >= s.high.Number {
+			break
+		}
+	}
+	return chain.Header{}, &fetch.Failure{What: fmt.Sprint("the last block before ", t.UTC().Format(time.RFC3339)), Err: fetch.ErrFork}
+}
+
+// search closes in on a time from a block at or after it and, once one is known, a block before it.
+type search struct {
+	target    time.Time
+	low       *chain.Header
+	high      chain.Header
+	blockTime time.Duration
+}
+
+// narrow takes headers that were read together, and returns the answer if its child is among them.
+func (s *search) narrow(headers []chain.Header) *chain.Header {
+	for i := range headers {
+		h := &headers[i]
+		if timeOf(*h).Before(s.target) {
+			s.low = h
+			continue
+		}
+		if h.Number == 0 {
+			return h
+		}
+		if s.high = *h; i > 0 && headers[i-1].Hash == h.Parent {
+			return &headers[i-1]
+		}
+		break
+	}
+	return nil
+}
+
+// guesses are dense around the block that an even pace would give, which is the answer on most chains, and sparse elsewhere.
+func (s *search) guesses(round int) (numbers []uint64) {
+	high, ahead := int64(s.high.Number), timeOf(s.high).Sub(s.target).Seconds()
+	back := int64(ahead/s.blockTime.Seconds()) + 1
+	low := max(0, high-min(back, high)<<min(2*round+1, 24))
+	if s.low != nil {
+		low = int64(s.low.Number)
+		back = int64(float64(high-low)*ahead/timeOf(s.high).Sub(timeOf(*s.low)).Seconds()) + 1
+	}
+	add := func(number int64) { numbers = append(numbers, uint64(min(max(number, low), high))) }
+	for _, offset := range []int64{-64, -12, -3, -2, -1, 0, 1, 2, 3, 4, 12, 64} {
+		add(high - back + offset)
+	}
+	for quarter := range int64(4) {
+		add(low + (high-low)*quarter/4)
+	}
+	slices.Sort(numbers)
+	return slices.Compact(numbers)
+}

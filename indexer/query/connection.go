@@ -65,7 +65,7 @@ func (c *connection) begin() {
 }
 
 var settings = fmt.Sprintf(`
-	SELECT set_config('statement_timeout', '%d', true), set_config('jit', 'off', true),
+	SELECT set_config('statement_timeout', '%d', true), set_config('jit', 'off', true), set_config('max_parallel_workers_per_gather', '0', true),
 		set_config('enable_sort', 'off', true), set_config('plan_cache_mode', 'force_generic_plan', true)`, Timeout.Milliseconds())
 
 // planFreely leaves the statements that follow to the planner's estimates.

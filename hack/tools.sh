@@ -145,9 +145,10 @@ from_system() {
 # Debian's script on PATH changes user and reads the system's settings; the one behind it does not.
 provide_rabbitmq() {
   if has micromamba; then
-    provide "rabbitmq-$RABBITMQ" install_conda_rabbitmq rabbitmq-server
+    provide "rabbitmq-$RABBITMQ" install_conda_rabbitmq rabbitmq-server epmd
   else
     PATH=/usr/lib/rabbitmq/bin:$PATH from_system rabbitmq-server rabbitmq-server
+    from_system erlang-base epmd
   fi
 }
 

@@ -1,0 +1,92 @@
+package brokers
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/nats-io/jwt/v2"
+	"github.com/nats-io/nats-server/v2/server"
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+	"github.com/nats-io/nkeys"
+	"github.com/stretchr/testify/require"
+)
+
+// NATS is a server in operator mode, with a stream for the subject "events".
+type NATS struct {
+	t       testing.TB
+	options *server.Options
+	server  *server.Server
+	// The credentials of a user of its account, and of another's.
+	user, stranger []byte
+}
+
+// NewNATS starts a server.
+func NewNATS(t testing.TB) *NATS {
+	operator, accounts := must(nkeys.CreateOperator()), &server.MemAccResolver{}
+	account := func(limits jwt.JetStreamLimits) nkeys.KeyPair {
+		key := must(nkeys.CreateAccount())
+		claims := jwt.NewAccountClaims(must(key.PublicKey()))
+		claims.Limits.JetStreamLimits = limits
+		require.NoError(t, accounts.Store(claims.Subject, must(claims.Encode(operator))))
+		return key
+	}
+	userOf := func(account nkeys.KeyPair) []byte {
+		key := must(nkeys.CreateUser())
+		return must(jwt.FormatUserConfig(must(jwt.NewUserClaims(must(key.PublicKey())).Encode(account)), must(key.Seed())))
+	}
+	n := &NATS{t: t, user: userOf(account(jwt.JetStreamLimits{DiskStorage: -1, Streams: -1, Consumer: -1})), stranger: userOf(must(nkeys.CreateAccount()))}
+	n.options = &server.Options{
+		Host: "127.0.0.1", Port: FreePort(t), NoSigs: true, JetStream: true, StoreDir: t.TempDir(), TLSConfig: mutualTLS(), TLSTimeout: 30, AuthTimeout: 30,
+		TrustedOperators: []*jwt.OperatorClaims{jwt.NewOperatorClaims(must(operator.PublicKey()))},
+		AccountResolver:  accounts, SystemAccount: must(account(jwt.JetStreamLimits{}).PublicKey()),
+	}
+	n.Start()
+	t.Cleanup(n.Stop)
+	n.SetStream("events", -1)
+	return n
+}
+
+// Sink implements Broker.
+func (n *NATS) Sink() (fields, secrets string) {
+	return fmt.Sprintf("%s, nats: {url: 'tls://127.0.0.1:%d', subject: events, credentialsFrom: %s}", TLS, n.options.Port, From("nats", "user")),
+		Secret("nats", map[string]string{"user": string(n.user), "stranger": string(n.stranger)})
+}
+
+// Start implements Broker.
+func (n *NATS) Start() {
+	n.server = must(server.NewServer(n.options.Clone()))
+	n.server.Start()
+	require.True(n.t, n.server.ReadyForConnections(time.Minute))
+}
+
+// Stop implements Broker.
+func (n *NATS) Stop() {
+	n.server.Shutdown()
+	n.server.WaitForShutdown()
+}
+
+func (n *NATS) connect() jetstream.JetStream {
+	conn, err := nats.Connect(n.server.ClientURL(), nats.Secure(mutualTLS()), nats.UserCredentialBytes(n.user), nats.NoReconnect(), nats.Timeout(time.Minute))
+	require.NoError(n.t, err)
+	n.t.Cleanup(conn.Close)
+	return must(jetstream.New(conn, jetstream.WithDefaultTimeout(time.Minute)))
+}
+
+// SetStream creates or changes the stream of a subject.
+func (n *NATS) SetStream(subject string, maxMessageBytes int32) {
+	_, err := n.connect().CreateOrUpdateStream(n.t.Context(), jetstream.StreamConfig{Name: subject, Subjects: []string{subject + ".>"}, MaxMsgSize: maxMessageBytes})
+	require.NoError(n.t, err)
+}
+
+// Messages implements Broker.
+func (n *NATS) Messages() (bodies [][]byte) {
+	stream := must(n.connect().Stream(n.t.Context(), "events"))
+	messages := must(must(stream.OrderedConsumer(n.t.Context(), jetstream.OrderedConsumerConfig{})).Messages())
+	defer messages.Stop()
+	for range stream.CachedInfo().State.Msgs {
+		bodies = append(bodies, must(messages.Next()).Data())
+	}
+	return bodies
+}

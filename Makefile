@@ -56,5 +56,5 @@ e2e: e2e-tools ## Run the end-to-end tests on the cluster that KUBECONFIG names
 	go test -tags e2e -count 1 -timeout 20m -v ./test/e2e
 
 bench: ## Run the benchmarks
-	@hack/tools.sh postgres npm
+	@hack/tools.sh postgres npm rabbitmq
 	go test -tags bench -run '^$$' -bench . -benchtime 1x -timeout 60m ./test/bench

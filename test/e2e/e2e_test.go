@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"fmt"
+	"net/http"
 	"net/url"
 	"os"
 	"os/exec"
@@ -81,6 +82,17 @@ func TestFromApplyToRows(t *testing.T) {
 		assert.Equal(t, "FailOpen", status.Endpoints[1].Reason)
 		assert.Equal(t, node.Head().Number.Int64(), status.IndexedBlock)
 		exact(t)
+	})
+
+	t.Run("rows are served only with the generated token", func(t *testing.T) {
+		const path = "/v1/events/token/transfer?limit=1"
+		for _, wrong := range []string{"", generatedToken(t, "stranded")} {
+			code, _ := callAPI(t, "mixed", path, wrong)
+			assert.Equal(t, http.StatusUnauthorized, code)
+		}
+		code, body := callAPI(t, "mixed", path, generatedToken(t, "mixed"))
+		assert.Equal(t, http.StatusOK, code)
+		assert.Contains(t, body, `"block_number"`)
 	})
 
 	t.Run("with only a clamping endpoint no pod starts, and describe says what to do", func(t *testing.T) {
@@ -168,7 +180,7 @@ func TestFromApplyToRows(t *testing.T) {
 	t.Run("no secret shows", func(t *testing.T) {
 		t.Log("\n" + kubectl(t, "get", "chainindexers", "--output", "wide"))
 		password, _ := database.User.Password()
-		assertHidden(t, "mixed", apiKey, password, node.HTTPURL(), clampingURL)
+		assertHidden(t, "mixed", apiKey, password, generatedToken(t, "mixed"), node.HTTPURL(), clampingURL)
 	})
 }
 

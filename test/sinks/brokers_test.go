@@ -43,8 +43,9 @@ func TestBrokers(t *testing.T) {
 	hook, kafka, nats, rabbit := brokers.NewWebhook(t), brokers.NewKafka(t), brokers.NewNATS(t), brokers.NewRabbitMQ(t)
 	all := map[string]brokers.Broker{"webhook": hook, "kafka": kafka, "nats": nats, "rabbitmq": rabbit}
 	names := slices.Sorted(maps.Keys(all))
-	w := newWorld(t, 40)
+	w := newWorld(t, 20)
 	w.chain.MineLogs(sale(1))
+	w.fork(0, 20)
 	for name, broker := range all {
 		w.set(name, broker, "from: start, timeout: 5s")
 	}
@@ -64,7 +65,7 @@ func TestBrokers(t *testing.T) {
 
 	t.Log("an event that comes back after its retraction is not dropped as a repeat")
 	last := w.ids("token_transfer", w.chain.Head().Number)[0]
-	output, err := w.Request("rewind", fmt.Sprint(w.chain.Head().Number-2))
+	output, err := w.Request("rewind", "--to", fmt.Sprint(w.chain.Head().Number-2))
 	require.NoError(t, err, output)
 	exact()
 	for name, broker := range all {

@@ -122,7 +122,14 @@ func TestBrokers(t *testing.T) {
 	w.contracts = append(w.contracts, marketContract())
 	w.apply()
 	w.AwaitRows(`SELECT count(*) FROM market_sale`, "1")
-	exact()
+	for _, broker := range all { // with no further block, which would add a confirmation
+		w.Await(func() error {
+			if len(held(received(t, broker), "market_sale")) == 0 {
+				return fmt.Errorf("%T has no sale", broker)
+			}
+			return nil
+		})
+	}
 	code, body := w.Get("/v1/events/market/sale")
 	require.Equal(t, http.StatusOK, code, body)
 	var page struct{ Items []json.RawMessage }
@@ -134,6 +141,7 @@ func TestBrokers(t *testing.T) {
 		assert.Equal(t, w.ids("market_sale", 0), held(sales, "market_sale"), name)
 		assert.JSONEq(t, string(page.Items[0]), string(sales[len(sales)-1].Data), name)
 	}
+	exact()
 	w.Stop()
 
 	t.Run("a refusal holds the sink up, and is named", func(t *testing.T) { testRefusals(t, kafka, nats, rabbit) })
@@ -160,7 +168,7 @@ func testRefusals(t *testing.T, kafka *brokers.Kafka, nats *brokers.NATS, rabbit
 		"kafka-topic":       {kafka, "topic: events", "topic: absent", "Unroutable", "UNKNOWN_TOPIC", 0},
 		"kafka-compacted":   {kafka, "topic: events", "topic: compacted", "Refused", "cleanup.policy", 0},
 		"kafka-size":        {kafka, "topic: events", "topic: small", "TooLarge", "market.sale", before},
-		"kafka-login":       {kafka, "key: password", "key: wrong", "Unauthorized", "sasl", 0},
+		"kafka-login":       {kafka, "key: password", "key: wrong", "Unreachable", "sasl", 0}, // the fake hangs up, where Kafka says why
 		"kafka-authority":   {kafka, brokers.TLS, "tls: {}", "Unreachable", "set tls.caFrom", 0},
 		"nats-subject":      {nats, "subject: events", "subject: absent", "Unroutable", "absent.token.transfer", 0},
 		"nats-size":         {nats, "subject: events", "subject: small", "TooLarge", "max_msg_size", before},

@@ -91,19 +91,16 @@ const MaxInFlight = 2048
 type Window struct {
 	// MaxBytes is the broker's limit on a message, or 0 if it does not tell.
 	MaxBytes int
-	opened   bool
+	size     int
 }
 
 // Take picks records of one type: had a broker stored a retraction and failed its add, a retry would leave the add last.
-// It stops short of one that is too large, so that none overtakes it. At first it takes only one, or every retry of a
-// record that the broker refuses would repeat those after it.
+// It stops short of one that is too large, so that none overtakes it. It takes one at first and then doubles, or every
+// retry of a record that the broker refuses would repeat all those around it.
 func (w *Window) Take(records []Record) ([]Record, error) {
 	const envelope = 192 // the names of the headers, and a broker's framing
-	count := 1
-	if w.opened {
-		count = min(len(records), MaxInFlight)
-	}
-	w.opened = true
+	count := min(len(records), w.size+1)
+	w.size = min(w.size+count, MaxInFlight-1)
 	for i, r := range records[:count] {
 		switch size := len(r.Body) + len(r.Key) + len(r.ID) + envelope; {
 		case r.Type != records[0].Type:

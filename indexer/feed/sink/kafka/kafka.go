@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
+	"io"
 	"slices"
 	"strconv"
 	"strings"
@@ -126,8 +127,8 @@ func (s *sender) Send(ctx context.Context, records []sink.Record) (int, error) {
 }
 
 func explain(err error) error {
-	if _, ok := errors.AsType[*kgo.ErrFirstReadEOF](err); ok {
-		return sink.Failf(sink.Unreachable, "the broker closed the connection at once: check tls and sasl")
+	if _, ok := errors.AsType[*kgo.ErrFirstReadEOF](err); ok || errors.Is(err, io.EOF) {
+		return sink.Failf(sink.Unreachable, "the broker closed the connection: check tls and sasl")
 	}
 	refusal, ok := errors.AsType[*kerr.Error](err)
 	if !ok {

@@ -81,6 +81,9 @@ func newBrowser(t *testing.T, origin string, tolerated ...string) *browser {
 			return slices.ContainsFunc(tolerated, func(pattern string) bool { return regexp.MustCompile(pattern).MatchString(text) })
 		}))
 	})
+	// Without a window, a page gets no focus events before the first input.
+	_, err = chromedp.Call(ctx, emulation.SetFocusEmulationEnabled, emulation.SetFocusEmulationEnabledParams{Enabled: true})
+	require.NoError(t, err)
 	b := &browser{t, ctx, origin, log}
 	b.resize(wide, 900)
 	return b
@@ -142,6 +145,7 @@ func (b *browser) texts(selector string) []string {
 
 func (b *browser) await(selector string, want any, holds func(texts []string) bool) {
 	b.t.Helper()
+	defer func(s time.Time) { if time.Since(s) > 1500*time.Millisecond { b.t.Log("SLOW", time.Since(s), selector, want) } }(time.Now())
 	tick, deadline := time.Tick(50*time.Millisecond), time.Now().Add(15*time.Second)
 	for texts := b.texts(selector); !holds(texts); texts = b.texts(selector) {
 		if now := <-tick; now.After(deadline) {

@@ -33,7 +33,7 @@ export function enableTips() {
     place();
   };
 
-  addEventListener("pointerover", (event) => point(event.target));
+  addEventListener("pointerover", ({ target }) => point((target instanceof Element && target.closest("[data-tip]")) || document.querySelector(":focus-visible")));
   addEventListener("focusin", (event) => point(event.target));
   addEventListener("focusout", () => point(null));
   addEventListener("hashchange", () => point(null));

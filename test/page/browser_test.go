@@ -145,8 +145,7 @@ func (b *browser) texts(selector string) []string {
 
 func (b *browser) await(selector string, want any, holds func(texts []string) bool) {
 	b.t.Helper()
-	defer func(s time.Time) { if time.Since(s) > 1500*time.Millisecond { b.t.Log("SLOW", time.Since(s), selector, want) } }(time.Now())
-	tick, deadline := time.Tick(50*time.Millisecond), time.Now().Add(15*time.Second)
+	tick, deadline := time.Tick(50*time.Millisecond), time.Now().Add(harness.Patience)
 	for texts := b.texts(selector); !holds(texts); texts = b.texts(selector) {
 		if now := <-tick; now.After(deadline) {
 			require.Failf(b.t, "the page is not as expected", "%s shows\n%q and not\n%q\non the page %q", selector, texts, want, b.texts("body"))

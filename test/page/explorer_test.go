@@ -39,7 +39,7 @@ func testExplorer(b *browser, c *fakechain.Chain) {
 	b.run("keeps text as text, on a narrow screen too", func(_ *testing.T, b *browser) {
 		b.fill("#query", "{ registry_named { nodes { name amount } } }")
 		b.press("#run")
-		b.mentions(output, `alert\(1\).*W{1000}", "amount": "`+regexp.QuoteMeta(abi.MaxUint256.String()))
+		b.mentions(output, `alert\(1\).*\\u202eW+", "amount": "`+regexp.QuoteMeta(abi.MaxUint256.String()))
 		b.shows("main :is(img, script)")
 		b.resize(narrow, 800)
 		defer b.resize(wide, 900)

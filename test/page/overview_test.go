@@ -135,7 +135,7 @@ func TestThePage(t *testing.T) {
 		b.choose("#events select", "registry/named")
 		b.shows(rows+" td:is(:nth-child(4), .numeric)", markup[:32]+"…", "115,792,089,… 78 digits", "-9,223,372,036,854,775,807")
 		b.press(rows + " button")
-		b.shows("dialog dl > :nth-child(-n + 3) dd", markup+`\u{202e}`+strings.Repeat("W", 3000), abi.MaxUint256.String(), "-9223372036854775807")
+		b.shows("dialog dl > :nth-child(-n + 3) dd", markup+`\u202e`+strings.Repeat("W", 3000), abi.MaxUint256.String(), "-9223372036854775807")
 		assert.Zero(t, eval[int](b, `document.querySelectorAll("main :is(img, script)").length`))
 		b.fits()
 		b.resize(narrow, 800)

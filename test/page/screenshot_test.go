@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
 	"github.com/stretchr/testify/require"
 
 	"github.com/chainindexer/chainindexer/indexer/chain"
@@ -65,7 +66,7 @@ func TestScreenshots(t *testing.T) {
 	out, err := ix.Request("verify", "--from", "6200", "--to", "7100")
 	require.NoError(t, err, out)
 
-	b := newBrowser(t, originOf(ix))
+	b := newBrowser(t, originOf(ix), disconnected)
 	b.open("")
 	b.shows("#events footer .badge", "Live")
 	for _, depth := range []int{2, 1} {
@@ -106,5 +107,15 @@ func TestScreenshots(t *testing.T) {
 	b.mentions("#request pre", "usdc_transfer")
 	b.press("#run")
 	b.mentions(output, "nodes")
+	b.mentions("#docs li", "")
 	shoot("graphql")
+
+	b.open("")
+	b.mentions(rows, "")
+	b.mentions(".summary", "events")
+	b.mentions("#coverage li", "")
+	ix.Stop()
+	b.shows("#state", "Offline")
+	b.do(chromedp.KeyEvent(kb.Tab + kb.Tab + kb.Tab))
+	shoot("offline")
 }

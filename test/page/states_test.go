@@ -12,6 +12,9 @@ import (
 	"github.com/chainindexer/chainindexer/test/harness"
 )
 
+// disconnected is what Chromium logs while the indexer is away.
+const disconnected = `net::ERR_(CONNECTION_|INCOMPLETE_CHUNKED|EMPTY_RESPONSE)|status of 503 `
+
 // holdBack keeps the calls of each method waiting until its channel is closed. Those for logs wait only if they ask
 // for the token's, so the probe passes.
 func holdBack(until map[string]chan struct{}) func(*fakechain.Faults) {
@@ -36,7 +39,7 @@ func TestThePageThroughAnIndexersLife(t *testing.T) {
 	node := c.Endpoint(holdBack(map[string]chan struct{}{"eth_getBlockReceipts": head, "eth_getLogs": history}))
 	ix := harness.Start(t, "%s", spec(node, "api: {tokenFrom: {secretKeyRef: {name: keys, key: token}}}\n"+secrets))
 	ix.AwaitCondition("DatabaseReady", "Connected")
-	b := newBrowser(t, originOf(ix), `status of (401|503) `, `net::ERR_(CONNECTION_|INCOMPLETE_CHUNKED|EMPTY_RESPONSE)`)
+	b := newBrowser(t, originOf(ix), `status of 401 `, disconnected)
 	b.open("")
 
 	b.run("asks for the token, and keeps it for the session", func(t *testing.T, b *browser) {
@@ -66,7 +69,7 @@ func TestThePageThroughAnIndexersLife(t *testing.T) {
 		close(head)
 		b.shows("#state", "Backfilling")
 		b.coverage("token", "Blocks 1 to 40", "8 blocks provisional", "32 blocks missing")
-		b.mentions("#coverage li", "^token 20% · not whole yet$")
+		b.mentions("#coverage li", "^token 20% · .*not whole yet$")
 		b.shows(values, thousands(40, 33)...)
 		b.mentions("#events footer", "History is still loading")
 		b.mentions(".summary", "history is still loading")

@@ -36,6 +36,7 @@ function openTab() {
 
 status.watch((loaded) => {
   const { tone, label, explanation, urgent } = syncState(loaded);
+  document.body.classList.toggle("offline", loaded.error !== undefined);
   render(byId("state"), badge(tone, label, explanation));
   render(byId("banner"), urgent && h("p", {}, h("strong", {}, label), " ", explanation));
 });

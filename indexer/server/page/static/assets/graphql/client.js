@@ -3,7 +3,7 @@ import { Refusal, send, serverEvents } from "../lib/http.js";
 /** @typedef {{query: string, variables?: string}} Request The variables are JSON text, which keeps big integers exact. */
 
 /** @param {string} query */
-export const isSubscription = (query) => /(^|\})\s*subscription\s*(\w+\s*)?[({@]/.test(query.replace(/#.*/g, ""));
+export const isSubscription = (query) => /(^|\})\s*subscription\b/.test(query.replace(/#.*/g, ""));
 
 /**
  * @param {Request} request

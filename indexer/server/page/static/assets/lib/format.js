@@ -50,7 +50,9 @@ export function ago(time) {
 export const sentence = (text) => (text === "" || text.endsWith(".") ? text : `${text}.`).replace(/^[a-z]+ /, (word) => word[0].toUpperCase() + word.slice(1));
 
 /**
- * Spells out the characters that are invisible or turn the text around, with which a string could pass for another.
+ * Escapes, as JSON would, the characters that are invisible or turn text around, by which a string could pass for another.
  * @param {string} text
  */
-export const visible = (text) => text.replace(/[\p{Cc}\p{Cf}\p{Co}]/gu, (c) => `\\u{${c.codePointAt(0)?.toString(16)}}`);
+export function visible(text) {
+  return text.replace(/[\p{Cc}\p{Cf}\p{Co}]/gu, (odd) => odd.replace(/[^]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`));
+}

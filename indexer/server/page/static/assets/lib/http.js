@@ -29,7 +29,10 @@ function reasonIn(body) {
  * Says what went wrong with a request.
  * @param {unknown} error
  */
-export const explain = (error) => (error instanceof Refusal ? error.message : "The indexer does not answer.");
+export function explain(error) {
+  if (error instanceof Refusal) return error.message;
+  return error instanceof SyntaxError ? "The indexer's answer is not JSON." : "The indexer does not answer.";
+}
 
 /**
  * Fetches a path that is relative to the page. After a 401 it waits for a token, and tries again.

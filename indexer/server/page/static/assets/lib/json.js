@@ -1,5 +1,7 @@
+import { visible } from "./format.js";
+
 /** Matches each token of JSON text. */
-export const tokens = /"[^"\\]*(?:\\.[^"\\]*)*"|[-+.\w]+|\{\s*\}|\[\s*\]|\S/g;
+const tokens = /"[^"\\]*(?:\\.[^"\\]*)*"|[-+.\w]+|\{\s*\}|\[\s*\]|\S/g;
 
 /**
  * Parses JSON, with a string for each integer that a JavaScript number would round.
@@ -11,7 +13,7 @@ export function parse(text) {
 }
 
 /**
- * Indents JSON text, and leaves each value as it is spelt.
+ * Indents JSON text, and leaves its numbers as they are spelt.
  * @param {string} text
  */
 export function indent(text) {
@@ -27,6 +29,6 @@ export function indent(text) {
       return newline() + token;
     }
     if (token === ",") return token + newline();
-    return token === ":" ? ": " : token;
+    return token === ":" ? ": " : visible(token);
   }).join("");
 }

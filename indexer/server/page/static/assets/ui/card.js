@@ -42,6 +42,6 @@ export function loaded({ value, error }, draw) {
   if (value === undefined && !error) {
     return [h("div", { class: "loading", role: "progressbar", "aria-label": "Loading" }, h("i"), h("i"), h("i"))];
   }
-  const problem = error && h("p", { class: "problem", "data-key": "problem" }, sentence(error), value !== undefined && " This is what it last said.");
+  const problem = error && h("p", { class: value === undefined ? "problem" : "problem stale", "data-key": "problem" }, sentence(error), value !== undefined && " This is what it last said.");
   return [problem, value !== undefined && draw(value)].flat();
 }

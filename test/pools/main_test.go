@@ -15,6 +15,7 @@ import (
 
 	"github.com/chainindexer/chainindexer/hack/devnet"
 	"github.com/chainindexer/chainindexer/hack/devnet/dex"
+	"github.com/chainindexer/chainindexer/indexer/chain"
 	"github.com/chainindexer/chainindexer/test/harness"
 )
 
@@ -134,4 +135,8 @@ func number(t *testing.T, ix *harness.Indexer, sql string, args ...any) (value f
 	t.Helper()
 	require.NoError(t, ix.DB.QueryRow(t.Context(), sql, args...).Scan(&value))
 	return value
+}
+
+func (m *market) head() chain.Header {
+	return chain.Header{Number: m.Head().Number.Uint64(), Hash: m.Head().Hash(), Time: uint64(m.Now().Unix())}
 }

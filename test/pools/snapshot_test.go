@@ -39,13 +39,21 @@ func TestSnapshots(t *testing.T) {
 		taken[n] = rowsOf("head_pool_hour", n)
 		n++
 	}
-	// discards checks that a fault makes the capture fail under one reason, and under no other.
+	// discards checks that a fault, which strikes when the capture asks for the logs, fails it under one reason alone.
 	discards := func(t *testing.T, reason, other string, fault, mend func()) {
 		series := func(result string) string { return `head_captures_total{result="` + result + `"}` }
 		m.trade(15*time.Minute, n+1)
 		before, others := metric(ix, series(reason)), metric(ix, series(other))
-		fault()
+		first, asked, struck := m.LastBefore(hour(n))+1, make(chan struct{}), make(chan struct{})
+		// The follower reads by block, so only a capture asks for the whole hour.
+		m.proxy.Once(func(r devnet.Request) bool { return r.Method == "eth_getLogs" && r.From == first && r.To > first }, func() {
+			close(asked)
+			<-struck
+		})
 		m.pass(n + 1)
+		<-asked
+		fault()
+		close(struck)
 		awaitMetric(ix, series(reason), before+1)
 		assert.Equal(t, others, metric(ix, series(other)))
 		if mend != nil {
@@ -53,13 +61,6 @@ func TestSnapshots(t *testing.T) {
 			mend()
 		}
 		awaitSnapshot(t)
-	}
-	// The follower reads by block, so only a capture asks for the logs of the whole hour.
-	duringCapture := func(hook func()) func() {
-		return func() {
-			first := m.LastBefore(hour(n)) + 1
-			m.proxy.Once(func(r devnet.Request) bool { return r.Method == "eth_getLogs" && r.From == first && r.To > first }, hook)
-		}
 	}
 
 	t.Run("an hour is taken before it is final", func(t *testing.T) {
@@ -91,20 +92,20 @@ func TestSnapshots(t *testing.T) {
 		}, func() { m.proxy.DropLogs(nil) })
 	})
 	t.Run("a lagging node is incomplete", func(t *testing.T) {
-		discards(t, "incomplete", "reorg", duringCapture(func() { m.proxy.Lag(2) }), func() { m.proxy.Lag(0) })
+		discards(t, "incomplete", "reorg", func() { m.proxy.Lag(2) }, func() { m.proxy.Lag(0) })
 	})
 	t.Run("a reorg during the capture is one", func(t *testing.T) {
-		discards(t, "reorg", "incomplete", duringCapture(func() {
+		discards(t, "reorg", "incomplete", func() {
 			m.pools[1].Swap(m.usdc, 5000)
 			assert.NoError(t, m.Reorg(2))
-		}), nil)
+		}, nil)
 	})
 	t.Run("so is a block that joins the hour behind its last", func(t *testing.T) {
 		end := hour(n + 1)
-		discards(t, "reorg", "incomplete", duringCapture(func() {
+		discards(t, "reorg", "incomplete", func() {
 			m.pools[0].Swap(m.usdc, 5000)
 			assert.NoError(t, m.Reorg(1, end.Add(-time.Second), end))
-		}), nil)
+		}, nil)
 	})
 
 	t.Run("the archive equals each snapshot, and takes its place", func(t *testing.T) {

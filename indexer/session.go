@@ -209,8 +209,11 @@ func (s *session) work(ctx context.Context) error {
 			return nil
 		}
 		group.Go(func() error {
-			defer close(archived)
-			return s.keepPools(ctx, indexed)
+			err := s.keepPools(ctx, indexed)
+			if err == nil {
+				close(archived)
+			}
+			return err
 		})
 		err := in.Run(ctx)
 		if errors.Is(err, ingest.ErrViolated) {
@@ -220,6 +223,10 @@ func (s *session) work(ctx context.Context) error {
 			return err
 		}
 		close(indexed)
+		select {
+		case <-ctx.Done():
+		case <-archived:
+		}
 		<-delivered
 		return cmp.Or(ctx.Err(), errDone)
 	})

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -121,6 +122,15 @@ func awaitMetric(ix *harness.Indexer, series string, least float64) {
 	ix.Await(func() error {
 		if value := metric(ix, series); value < least {
 			return fmt.Errorf("%s is %v, not %v", series, value, least)
+		}
+		return nil
+	})
+}
+
+func awaitLog(ix *harness.Indexer, text string) {
+	ix.Await(func() error {
+		if !strings.Contains(ix.Output(), text) {
+			return fmt.Errorf("it has not logged %s", text)
 		}
 		return nil
 	})

@@ -2,7 +2,6 @@ package pools
 
 import (
 	"fmt"
-	"strings"
 	"testing"
 	"time"
 
@@ -117,12 +116,9 @@ func TestSnapshots(t *testing.T) {
 		}
 		assert.Equal(t, []string{"0|0|head"}, ix.Rows(`SELECT (SELECT count(*) FROM head_hour), (SELECT count(*) FROM head_pool_hour), source FROM opp_cursor`))
 		awaitMetric(ix, `archived_hours_total{fees="exact"}`, float64(n))
-		ix.Await(func() error {
-			if count := strings.Count(ix.Output(), "head hours match the finalized archive"); count != len(taken) {
-				return fmt.Errorf("%d of %d comparisons are logged", count, len(taken))
-			}
-			return nil
-		})
+		for n := range taken {
+			awaitLog(ix, `"head hours match the finalized archive" hour=`+hour(n).Format(time.RFC3339))
+		}
 		assert.Zero(t, metric(ix, "head_archive_differ_rows"))
 	})
 	t.Run("a swap that only the snapshot lacks shows in the comparison", func(t *testing.T) {
@@ -134,7 +130,7 @@ func TestSnapshots(t *testing.T) {
 		m.finalize()
 		awaitMetric(ix, "head_archive_differ_rows", 1)
 		awaitArchive(ix, n+1)
-		assert.Contains(t, ix.Output(), "head hours differ from the finalized archive")
+		awaitLog(ix, "head hours differ from the finalized archive")
 
 		out, err := ix.Request("hour")
 		require.NoError(t, err, out)

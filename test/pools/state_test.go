@@ -31,7 +31,7 @@ func TestAnOrdinaryNodeGivesExactFeesForHoursSeenLive(t *testing.T) {
 			m.drop(swaps[len(swaps)-1])
 		}
 		m.pass(n + 1)
-		awaitMetric(ix, map[int]string{2: `head_captures_total{result="stored"}`, 3: `head_captures_total{result="incomplete"}`}[n], 1)
+		awaitLog(ix, map[int]string{2: `took a head snapshot"`, 3: `will try again"`}[n]+" hour="+hour(n).Format(time.RFC3339))
 		forget()
 	}
 	ix.Kill()
@@ -80,6 +80,7 @@ func TestARepairBuildsItsHourAgain(t *testing.T) {
 	ix.Once()
 	const rows = `SELECT hour, ` + hourColumns + ` FROM pool_hour ORDER BY hour, pool`
 	truth := ix.Rows(rows)
+	require.Len(t, truth, 9)
 
 	// The store loses a pool's last swap of hour 1, as it would to an endpoint whose loss the sample misses.
 	swaps := m.swaps(m.pools[0], 1)

@@ -111,6 +111,14 @@
   annotations:
     summary: "{{ $labels.namespace }}/{{ $labels.chainindexer }} has rolled back more than 10 reorgs in an hour."
 
+- alert: ChainIndexerArchiveBehind
+  expr: |
+    max by (namespace, chainindexer) (chainindexer_archive_lag_seconds) > 3600
+  for: 1m
+  labels: {severity: warning}
+  annotations:
+    summary: "The pool archive of {{ $labels.namespace }}/{{ $labels.chainindexer }} lacks an hour that ended over 60 minutes ago."
+
 - alert: ChainIndexerOperatorDown
   expr: |
     max by (namespace, job) (up{job="chainindexer-operator"}) == 0 or absent(up{job="chainindexer-operator"})

@@ -278,6 +278,21 @@ tests:
               summary: n/bad has rolled back more than 10 reorgs in an hour.
               runbook_url: http://runbook#chainindexerfrequentreorgs
 
+  - name: one archive stands still, and another only waits for finality
+    interval: 1m
+    input_series:
+      - {series: 'chainindexer_archive_lag_seconds{namespace="n", chainindexer="bad"}', values: 0+60x70}
+      - {series: 'chainindexer_archive_lag_seconds{namespace="n", chainindexer="fine"}', values: 0+60x20 0x38 0+60x10}
+    alert_rule_test:
+      - {alertname: ChainIndexerArchiveBehind, eval_time: 60m, exp_alerts: []}
+      - alertname: ChainIndexerArchiveBehind
+        eval_time: 63m
+        exp_alerts:
+          - exp_labels: {severity: warning, namespace: "n", chainindexer: bad}
+            exp_annotations:
+              summary: The pool archive of n/bad lacks an hour that ended over 60 minutes ago.
+              runbook_url: http://runbook#chainindexerarchivebehind
+
   - name: one operator fails, and then the other
     interval: 1m
     input_series:

@@ -184,5 +184,10 @@ func (r *Relation) Column(name string) *Column {
 	return nil
 }
 
+// Place returns where a column is in a row, or -1.
+func (r *Relation) Place(name string) int {
+	return slices.IndexFunc(r.Columns, func(c Column) bool { return c.Name == name })
+}
+
 // Filterable returns the columns that filters have.
 func (r *Relation) Filterable() []Column { return slices.Concat(r.Columns, r.derived) }

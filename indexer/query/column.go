@@ -1,6 +1,7 @@
 package query
 
 import (
+	"bytes"
 	"encoding/hex"
 	"encoding/json"
 	"errors"
@@ -10,6 +11,8 @@ import (
 	"strings"
 	"time"
 	"unicode/utf8"
+
+	"github.com/go-faster/jx"
 
 	"github.com/chainindexer/chainindexer/indexer/decode"
 )
@@ -166,10 +169,14 @@ func (c *Column) arrayLiteral(text string) (string, error) {
 }
 
 // Plain returns a JSON value as a filter takes it: a string's text, and anything else as it is.
-func Plain(value []byte) (text string) {
-	if value[0] != '"' || json.Unmarshal(value, &text) != nil {
+func Plain(value []byte) string {
+	switch {
+	case value[0] != '"':
 		return string(value)
+	case !bytes.Contains(value, []byte(`\`)):
+		return string(value[1 : len(value)-1])
 	}
+	text, _ := jx.DecodeBytes(value).Str() // it is valid
 	return text
 }
 

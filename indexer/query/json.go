@@ -16,13 +16,18 @@ import (
 type Encoder struct {
 	keys   [][]byte
 	fields []pgconn.FieldDescription
+	// ends, unless nil, gets where in the buffer each value ends.
+	ends []int
 }
 
 // NewEncoder returns an encoder for rows of these fields.
 func NewEncoder(fields []pgconn.FieldDescription) *Encoder {
-	e := &Encoder{fields: fields}
-	for _, field := range fields {
-		e.keys = append(e.keys, append(appendString(nil, []byte(field.Name)), ':'))
+	e := &Encoder{fields: fields, keys: make([][]byte, len(fields))}
+	all := jx.Writer{Buf: make([]byte, 0, 24*len(fields))}
+	for i, field := range fields {
+		start := len(all.Buf)
+		all.FieldStart(field.Name)
+		e.keys[i] = all.Buf[start:]
 	}
 	return e
 }
@@ -35,6 +40,9 @@ func (e *Encoder) Object(buf []byte, values [][]byte) []byte {
 			buf = append(buf, ',')
 		}
 		buf = appendValue(append(buf, e.keys[i]...), e.fields[i].DataTypeOID, e.fields[i].Format, value)
+		if e.ends != nil {
+			e.ends = append(e.ends, len(buf))
+		}
 	}
 	return append(buf, '}')
 }

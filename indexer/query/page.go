@@ -4,12 +4,8 @@ import (
 	"context"
 	"errors"
 	"maps"
-	"slices"
 	"sort"
 	"strconv"
-	"sync"
-
-	"github.com/go-faster/jx"
 )
 
 // The limits on a page. One that reaches MaxPageBytes ends there.
@@ -34,8 +30,7 @@ type Request struct {
 // Page is a run of rows, from one snapshot.
 type Page struct {
 	Resource *Resource
-	// Rows are JSON objects.
-	Rows [][]byte
+	*Rows
 	// Next is the cursor of the next page, and empty on the last.
 	Next string
 	// Whole is the block through which no row is missing, and Top the newest one stored. Each is -1 at first.
@@ -46,30 +41,20 @@ type Page struct {
 
 	cursor cursor
 	seal   uint32
-	buffer *[]byte
 }
-
-var buffers = sync.Pool{New: func() any { return new([]byte) }}
-
-// Release ends the use of the rows.
-func (p *Page) Release() { buffers.Put(p.buffer) }
 
 // CursorAt returns the cursor that goes on after a row.
 func (p *Page) CursorAt(row int) string {
 	c := p.cursor
-	c.Key = p.Resource.keyOf(p.Rows[row])
+	c.Key = p.keyAt(row)
 	return c.encode(p.seal)
 }
 
-func (r *Resource) keyOf(row []byte) []string {
-	key := make([]string, len(r.Key))
-	_ = jx.DecodeBytes(row).ObjBytes(func(d *jx.Decoder, name []byte) error { // the row is our own JSON
-		value, err := d.Raw()
-		if i := slices.Index(r.Key, string(name)); i >= 0 {
-			key[i] = Plain(value)
-		}
-		return err
-	})
+func (p *Page) keyAt(row int) []string {
+	key := make([]string, len(p.Resource.Key))
+	for i, name := range p.Resource.Key {
+		key[i] = Plain(p.Value(row, p.Resource.Place(name)))
+	}
 	return key
 }
 
@@ -205,14 +190,15 @@ func (r *reading) finish(p *Page, stored *extent, more bool) {
 		p.Gap = stored.firstGap(r.ahead, r.Descending)
 	}
 	if p.Gap != nil && !r.SkipGaps {
-		before := sort.Search(len(p.Rows), func(i int) bool {
+		before := sort.Search(p.Len(), func(i int) bool {
 			if r.Rollup {
 				return true // any of its figures may lack the gap's rows
 			}
-			block := blockOf(r.keyOf(p.Rows[i]))
+			block := blockOf(p.keyAt(i))
 			return r.Descending && block <= p.Gap.To || !r.Descending && block >= p.Gap.From
 		})
-		p.Rows, p.Waiting = p.Rows[:before], before < len(p.Rows) || !more
+		p.Waiting = before < p.Len() || !more
+		p.truncate(before)
 	}
 	p.cursor = cursor{View: r.ID, Change: stored.latest.ID, Stamp: stored.latest.Stamp, Top: stored.top}
 	switch {
@@ -220,13 +206,13 @@ func (r *reading) finish(p *Page, stored *extent, more bool) {
 		if p.cursor.Key, p.cursor.Newest = r.after.Key, r.after.Newest; !r.Rollup {
 			p.cursor.Top = r.after.Top
 		}
-	case r.Block != "" && len(p.Rows) > 0:
-		p.cursor.Newest = blockOf(r.keyOf(p.Rows[0]))
+	case r.Block != "" && p.Len() > 0:
+		p.cursor.Newest = blockOf(p.keyAt(0))
 	}
 	switch {
 	case !more && !p.Waiting:
-	case len(p.Rows) > 0:
-		p.Next = p.CursorAt(len(p.Rows) - 1)
+	case p.Len() > 0:
+		p.Next = p.CursorAt(p.Len() - 1)
 	default:
 		p.Next = p.cursor.encode(p.seal)
 	}

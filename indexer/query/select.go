@@ -132,19 +132,7 @@ func (r *reading) queueRows(c *connection, p *Page, more *bool) {
 	}
 	sql, args := r.statement()
 	c.queue(ordered && r.driver == "", sql, args...).Query(func(rows pgx.Rows) error {
-		p.buffer = buffers.Get().(*[]byte)
-		buf, ends := (*p.buffer)[:0], make([]int, 0, r.Limit)
-		for encode := NewEncoder(rows.FieldDescriptions()); rows.Next(); ends = append(ends, len(buf)) {
-			if *more = len(ends) == r.Limit || len(buf) >= MaxPageBytes; *more {
-				break
-			}
-			buf = encode.Object(buf, rows.RawValues())
-		}
-		*p.buffer, p.Rows = buf, make([][]byte, len(ends))
-		start := 0
-		for i, end := range ends {
-			p.Rows[i], start = buf[start:end:end], end
-		}
+		p.Rows, *more = readRows(rows, r.Limit)
 		return nil
 	})
 }

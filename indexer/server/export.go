@@ -11,8 +11,6 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/go-faster/jx"
-
 	"github.com/chainindexer/chainindexer/indexer/query"
 )
 
@@ -33,7 +31,7 @@ func (g gapError) Error() string {
 
 // format writes an export's rows. The writer beneath it keeps the first error.
 type format interface {
-	row(object []byte)
+	row(rows *query.Rows, i int)
 	// fail ends the file with something that no reader takes for a row.
 	fail(problem)
 }
@@ -68,8 +66,8 @@ func (l *lists) export(source *Source, w http.ResponseWriter, r *http.Request, r
 	}
 	for r.Method != http.MethodHead {
 		_ = control.SetWriteDeadline(time.Now().Add(writeTimeout))
-		for _, row := range page.Rows {
-			file.row(row)
+		for i := range page.Len() {
+			file.row(page.Rows, i)
 		}
 		page.Release()
 		if out.Flush() != nil {
@@ -89,8 +87,8 @@ func (l *lists) export(source *Source, w http.ResponseWriter, r *http.Request, r
 
 type ndjsonFile struct{ out *bufio.Writer }
 
-func (f ndjsonFile) row(object []byte) {
-	_, _ = f.out.Write(object)
+func (f ndjsonFile) row(rows *query.Rows, i int) {
+	_, _ = f.out.Write(rows.JSON(i, i+1))
 	_ = f.out.WriteByte('\n')
 }
 
@@ -100,43 +98,33 @@ func (f ndjsonFile) fail(p problem) {
 }
 
 type csvFile struct {
-	out     *bufio.Writer
-	csv     *csv.Writer
-	decoder jx.Decoder
-	isText  []bool
-	cells   []string
+	out    *bufio.Writer
+	csv    *csv.Writer
+	isText []bool
+	cells  []string
 }
 
 func newCSVFile(out *bufio.Writer, r *query.Resource) *csvFile {
 	f := &csvFile{out: out, csv: csv.NewWriter(out)} // which shares the buffer
 	for _, column := range r.Columns {
-		kind, _ := column.Kind()
-		f.isText, f.cells = append(f.isText, kind == query.Text), append(f.cells, column.Name)
+		kind, isList := column.Kind()
+		f.isText, f.cells = append(f.isText, kind == query.Text && !isList), append(f.cells, column.Name)
 	}
 	_ = f.csv.Write(f.cells)
 	return f
 }
 
-func (f *csvFile) row(object []byte) {
-	f.cells = f.cells[:0]
-	f.decoder.ResetBytes(object)
-	_ = f.decoder.ObjBytes(func(d *jx.Decoder, _ []byte) (err error) { // the row is our own JSON
-		var cell string
-		switch d.Next() {
-		case jx.Null:
-			err = d.Null()
-		case jx.String:
-			if cell, err = d.Str(); f.isText[len(f.cells)] {
-				cell = inert(cell)
-			}
+func (f *csvFile) row(rows *query.Rows, i int) {
+	for column := range f.cells {
+		switch value := rows.Value(i, column); {
+		case string(value) == "null":
+			f.cells[column] = ""
+		case f.isText[column]:
+			f.cells[column] = inert(query.Plain(value))
 		default:
-			var value jx.Raw
-			value, err = d.Raw()
-			cell = string(value)
+			f.cells[column] = query.Plain(value)
 		}
-		f.cells = append(f.cells, cell)
-		return err
-	})
+	}
 	_ = f.csv.Write(f.cells)
 }
 

@@ -64,13 +64,7 @@ type envelope struct {
 }
 
 func appendPage(body []byte, page *query.Page) []byte {
-	body = append(body, `{"items":[`...)
-	for i, row := range page.Rows {
-		if i > 0 {
-			body = append(body, ',')
-		}
-		body = append(body, row...)
-	}
+	body = append(append(body, `{"items":[`...), page.JSON(0, page.Len())...)
 	e := envelope{Whole: page.Whole, Top: page.Top, Gap: page.Gap, Waiting: page.Waiting}
 	if page.Next != "" {
 		e.Next = &page.Next

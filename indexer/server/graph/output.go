@@ -19,7 +19,9 @@ type field struct {
 	// key starts it in the answer, and source is its name in a row.
 	key, source string
 	// typename is set for __typename.
-	typename  string
+	typename string
+	// place is where source is in a page's rows, counted from 1, once that is known.
+	place     int
 	arguments map[string]any
 	fields    []field
 }
@@ -43,6 +45,21 @@ func (s *schema) compile(operation *graphql.OperationContext, set ast.SelectionS
 
 // resolver is an object whose fields are worked out when they are asked for.
 type resolver func(*field) any
+
+// row is one of a page's.
+type row struct {
+	page  *query.Page
+	index int
+}
+
+func (r *row) value(f *field) []byte {
+	if f.place == 0 {
+		if f.place = r.page.Resource.Place(f.source) + 1; f.place == 0 {
+			return nil
+		}
+	}
+	return r.page.Value(r.index, f.place-1)
+}
 
 // output writes an answer, and keeps the first error.
 type output struct {
@@ -72,11 +89,14 @@ func (o *output) object(fields []field, value func(i int)) {
 	o.text("}")
 }
 
-// value writes a resolver, JSON, a list of those, a value of introspection or a scalar.
+// value writes a resolver, a row, JSON, a list of those, a value of introspection or a scalar.
 func (o *output) value(value any, f *field) {
 	switch v := value.(type) {
 	case resolver:
 		o.object(f.fields, func(i int) { o.value(v(&f.fields[i]), &f.fields[i]) })
+		return
+	case *row:
+		o.object(f.fields, func(i int) { o.project(v.value(&f.fields[i]), &f.fields[i]) })
 		return
 	case []byte:
 		o.project(v, f)

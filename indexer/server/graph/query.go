@@ -30,7 +30,7 @@ func (s *schema) query(ctx context.Context, roots []field) ([]byte, error) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, query.Timeout)
 	defer cancel()
-	o := &output{}
+	o := &output{buf: clientOf(ctx).spare}
 	o.object(roots, func(i int) {
 		switch f := &roots[i]; f.Name {
 		case "__schema":
@@ -41,9 +41,6 @@ func (s *schema) query(ctx context.Context, roots []field) ([]byte, error) {
 			var page *query.Page
 			if page, o.err = clientOf(ctx).DB.Page(ctx, requests[i]); o.err == nil {
 				defer page.Release()
-				if len(page.Rows) > 0 {
-					o.buf = slices.Grow(o.buf, min(len(page.Rows)*len(page.Rows[0]), query.MaxPageBytes)+1024)
-				}
 				o.value(connection(page, requests[i].Cursor), f)
 			}
 		}
@@ -164,15 +161,19 @@ func connection(page *query.Page, after string) resolver {
 	return func(f *field) any {
 		switch f.Name {
 		case "nodes":
-			return page.Rows
+			nodes := make([]row, page.Len())
+			for i := range nodes {
+				nodes[i] = row{page, i}
+			}
+			return nodes
 		case "edges":
-			edges := make([]resolver, len(page.Rows))
+			edges := make([]resolver, page.Len())
 			for i := range edges {
 				edges[i] = func(f *field) any {
 					if f.Name == "cursor" {
 						return page.CursorAt(i)
 					}
-					return page.Rows[i]
+					return &row{page, i}
 				}
 			}
 			return edges
@@ -201,10 +202,10 @@ func pageInfo(page *query.Page, after string) resolver {
 			return after != ""
 		case f.Name == "endCursor" && page.Next != "":
 			return page.Next
-		case len(page.Rows) == 0:
+		case page.Len() == 0:
 			return nil
 		case f.Name == "endCursor":
-			return page.CursorAt(len(page.Rows) - 1)
+			return page.CursorAt(page.Len() - 1)
 		}
 		return page.CursorAt(0)
 	}

@@ -40,6 +40,8 @@ type client struct {
 	// streams says that it can be sent more than one response.
 	streams bool
 	drop    func()
+	// spare is a buffer for the answer, if there is only one.
+	spare []byte
 }
 
 type clientKey struct{}
@@ -68,7 +70,7 @@ func New(catalog *query.Catalog) (*Server, error) {
 	})
 	h.AddTransport(transport.SSE{KeepAlivePingInterval: keepAlive})
 	h.AddTransport(transport.GET{})
-	h.AddTransport(transport.POST{})
+	h.AddTransport(post{})
 	h.SetQueryCache(documents)
 	h.Use(limits{documents})
 	return &Server{h}, nil
@@ -88,7 +90,7 @@ func (s *Server) Serve(backend *Backend, w http.ResponseWriter, r *http.Request)
 		control := http.NewResponseController(w)
 		_, _ = control.SetWriteDeadline(time.Now()), control.SetReadDeadline(time.Now())
 	}
-	s.handler.ServeHTTP(w, r.WithContext(context.WithValue(ctx, clientKey{}, &client{backend, Streams(r), drop})))
+	s.handler.ServeHTTP(w, r.WithContext(context.WithValue(ctx, clientKey{}, &client{Backend: backend, streams: Streams(r), drop: drop})))
 }
 
 func (s *schema) Schema() *ast.Schema { return s.types }

@@ -43,8 +43,9 @@ type Relation struct {
 	selectList string
 	// derived are the columns that filters have besides.
 	derived []Column
-	// sources are the contracts of a rollup.
+	// sources are the contracts that the rows come from, and folded the number of a rollup's table.
 	sources []int32
+	folded  int32
 }
 
 // description is what the spec says that the database cannot.
@@ -90,7 +91,7 @@ func (s *Snapshot) readCatalog(ctx context.Context, layout string) (*Catalog, er
 	catalog := &Catalog{Layout: layout, Relations: map[string]*Relation{}, spec: s.spec.Load()}
 	rows, _ := s.Query(ctx, s.SQL(`
 		SELECT relname, format('%%s.%%I', relnamespace::regnamespace, relname), coalesce(ours.id, 0), coalesce(c.id, 0), coalesce(c.name, ''),
-			r.contracts, attname, format_type(atttypid, NULL)
+			r.contracts, coalesce(r.number, 0), attname, format_type(atttypid, NULL)
 		FROM pg_class v
 		JOIN pg_attribute ON attrelid = v.oid AND attnum > 0 AND NOT attisdropped
 		LEFT JOIN @._views ours ON ours.name = relname
@@ -101,7 +102,7 @@ func (s *Snapshot) readCatalog(ctx context.Context, layout string) (*Catalog, er
 		ORDER BY relname, relnamespace = to_regnamespace($1) DESC, attnum`), s.schema, catalog.spec.borrowed)
 	var seen Relation
 	var column Column
-	fields := []any{&seen.Name, &seen.qualified, &seen.ID, &seen.ContractID, &seen.Contract, &seen.sources, &column.Name, &column.Type}
+	fields := []any{&seen.Name, &seen.qualified, &seen.ID, &seen.ContractID, &seen.Contract, &seen.sources, &seen.folded, &column.Name, &column.Type}
 	_, err := pgx.ForEachRow(rows, fields, func() error {
 		r := catalog.Relations[seen.Name]
 		if r == nil {

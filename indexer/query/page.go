@@ -132,6 +132,9 @@ func (db *DB) page(ctx context.Context, catalog *Catalog, request Request) (*Pag
 			passed, newest := r.passed()
 			r.queueTouched(c, passed, newest, &verdict)
 		}
+		if err := r.narrowRollup(ctx, c); err != nil {
+			return err
+		}
 		r.queueRows(c, page, &more)
 		return c.commit(ctx)
 	})

@@ -13,6 +13,8 @@ import (
 	"github.com/chainindexer/chainindexer/indexer/store"
 )
 
+const undefinedTable = "42P01"
+
 // refusal is an error that knows its status.
 type refusal struct {
 	status  int
@@ -59,6 +61,9 @@ func explain(source *Source, err error) problem {
 		p.Message = fmt.Sprintf("the database took more than %s: narrow the range of blocks, or filter on a column that has an index", query.Timeout)
 	case refused != nil && refused.Code[:2] == "22": // a data exception
 		p.status, p.Message = http.StatusBadRequest, "a filter's value is not valid: "+refused.Message
+	case refused != nil && refused.Code[:2] == "42" && refused.Code != undefinedTable: // a statement that it does not take
+		source.Log.Warn("the database has refused a request's query", "error", store.Describe(err))
+		p.status, p.Message = http.StatusInternalServerError, "the database has refused the query: see the indexer's log"
 	default:
 		source.Log.Debug("a request has failed", "error", store.Describe(err))
 		p.Message = "the database is not available, or has no schema yet: see /v1/status"

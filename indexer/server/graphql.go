@@ -43,7 +43,8 @@ type graphQL struct{ servers perCatalog[*graph.Server] }
 func (g *graphQL) serve(source *Source, w http.ResponseWriter, r *http.Request) error {
 	upgrade := r.Header.Get("Upgrade") != ""
 	if r.Method == http.MethodGet && !upgrade && !r.URL.Query().Has("query") && strings.Contains(r.Header.Get("Accept"), "text/html") {
-		http.Redirect(w, r, "/#/graphql", http.StatusFound)
+		w.Header().Set("Location", "./#/graphql") // relative, so that it keeps a proxy's prefix
+		w.WriteHeader(http.StatusFound)
 		return nil
 	}
 	// A browser cannot set a header on a WebSocket, so there the token may come with the first message.

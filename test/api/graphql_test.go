@@ -180,7 +180,7 @@ func testLanguage(w *world) {
 		string(w.graph(`{ a: __type(name: "Order") { kind fields { name } enumValues { name } } b: __type(name: "None") { name } }`, nil).Data))
 
 	w.header.Set("Accept", "text/html")
-	assert.Equal(w.t, "/#/graphql", w.get("/graphql").Header.Get("Location"))
+	assert.Equal(w.t, "./#/graphql", w.get("/graphql").Header.Get("Location"))
 }
 
 func testGraphRefusals(w *world) {

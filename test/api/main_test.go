@@ -36,6 +36,7 @@ var (
 		  - {contract: token, event: Transfer, columns: {account: to, balance: value}}
 		  - {contract: token, event: Transfer, columns: {account: from, balance: -value}}
 		- {name: hourly, bucket: Hour, values: [{name: value, aggregate: Sum}], from: [{contract: token, event: Transfer}]}
+		- {name: flows, bucket: Minute, keys: [from], values: [{name: value, aggregate: Sum}], from: [{contract: token, event: Transfer}]}
 		- {name: total, values: [{name: value, aggregate: Sum}], from: [{contract: token, event: Transfer}]}
 		`
 )

@@ -29,6 +29,8 @@ func TestREST(t *testing.T) {
 	w.AwaitScanned(w.fork(2, 3))
 	w.AwaitRows(`SELECT last_finalized_block FROM indexer_checkpoints`, fmt.Sprint(w.Finalized()))
 
+	w.AwaitRows(`SELECT bool_and(folded > 50) FROM _rollups`, "t") // so that pages come from their tables too
+
 	w.run("filters", testFilters)
 	w.run("refusals", testRefusals)
 	w.run("other lists", testOtherLists)
@@ -109,6 +111,9 @@ func testOtherLists(w *world) {
 		{"rollups/balances?balance.lt=0", "account balance", `SELECT hex(account), balance FROM balances WHERE balance < 0 ORDER BY account`},
 		{"rollups/balances?how+many%3F+100%25.gt=3", "account", `SELECT hex(account) FROM balances WHERE "how many? 100%" > 3 ORDER BY account`},
 		{"rollups/hourly?fromTime=2023-01-01", "value", `SELECT value FROM hourly ORDER BY bucket`},
+		{"rollups/balances?", "account balance", `SELECT hex(account), balance FROM balances ORDER BY account`},
+		{"rollups/balances?account.lt=" + hex(bob), "account", `SELECT hex(account) FROM balances WHERE account < bytes('` + hex(bob) + `') ORDER BY account`},
+		{"rollups/flows?", "from value", `SELECT hex("from"), value FROM flows ORDER BY "from", bucket`},
 		{"rollups/total?", "value", `SELECT value FROM total`},
 	} {
 		want, names := w.Rows(list.sql), strings.Fields(list.columns)
@@ -160,7 +165,7 @@ func testCatalog(w *world) {
 	assert.Equal(w.t, "test 31337 false [token|0|<nil>]", fmt.Sprintf("%s %d %t %s", c.Name, c.ChainID, c.Pools, columns(c.Contracts, "name", "startBlock", "endBlock")))
 	assert.Equal(w.t, transfers, c.Events[1].Path)
 	assert.Equal(w.t, object{"name": "from", "type": "Bytes", "abiType": "address", "argument": true, "indexed": true}, c.Events[1].Columns[10])
-	assert.Len(w.t, c.Rollups, 3)
+	assert.Len(w.t, c.Rollups, 4)
 	for _, e := range slices.Concat(c.Events, c.Rollups, c.Others) {
 		w.page(e.Path)
 	}

@@ -173,7 +173,7 @@ func testSameJSON(w *world) {
 		assert.Equal(w.t, rest[0], parse[message](w.t, w.events(http.MethodGet, "/v1/stream?from=start&events="+e.Contract+"/"+e.Event, "")()).Data)
 		assert.Equal(w.t, rest[0], parse[object](w.t, w.get(e.Path+"?format=ndjson").body))
 	}
-	assert.Equal(w.t, `{"page_order":{"nodes":[{"order":{"legs":[{"flags":[true,false]},{"flags":[]}]}}]}}`,
+	assert.JSONEq(w.t, `{"page_order":{"nodes":[{"order":{"legs":[{"flags":[true,false]},{"flags":[]}]}}]}}`,
 		string(w.graph(`{ page_order { nodes { order { legs { flags } } } } }`, nil).Data))
 }
 

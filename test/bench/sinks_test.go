@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"os"
 	"strconv"
+	"syscall"
 	"testing"
 	"time"
 
@@ -15,6 +16,13 @@ import (
 
 	"github.com/chainindexer/chainindexer/test/brokers"
 )
+
+// childrenCPU is the processor time of the child processes that have ended.
+func childrenCPU(b *testing.B) time.Duration {
+	var usage syscall.Rusage
+	require.NoError(b, syscall.Getrusage(syscall.RUSAGE_CHILDREN, &usage))
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+}
 
 // BenchmarkSinks sends a stored history to each kind of sink over TLS, from the start of the process to its exit. The
 // broker shares the machine. SINK_EVENTS changes the size.
@@ -28,12 +36,13 @@ func BenchmarkSinks(b *testing.B) {
 		b.Run(name, func(b *testing.B) {
 			fields, secrets := start(b).Sink()
 			ix.Apply("%s", spec(e, fmt.Sprintf("%ssinks: [{name: %s, from: start, %s}]%s%s", tokens(1, noIndexes), name, fields, brokers.TLSSecret(), secrets)))
-			began := time.Now()
+			began, spent := time.Now(), childrenCPU(b)
 			ix.Start("--once")
 			peak := watchMemory(ix.Process().Pid)
 			require.NoError(b, ix.Wait())
 			b.ReportMetric(float64(events)/time.Since(began).Seconds(), "events/s")
 			b.ReportMetric(float64(<-peak)/1024, "peak-MB")
+			b.ReportMetric(float64((childrenCPU(b)-spent).Microseconds())/float64(events), "indexer-cpu-µs/event")
 			b.ReportMetric(0, "ns/op")
 			require.Equal(b, []string{fmt.Sprint(events)}, ix.Rows(`SELECT status->'delivered' FROM _sinks WHERE name = $1`, name))
 		})

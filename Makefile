@@ -28,10 +28,11 @@ test: ## Run the tests with -race, on PostgreSQL, go-ethereum and envtest
 	@hack/tools.sh postgres envtest helm promtool rabbitmq chromium npm
 	KUBEBUILDER_ASSETS='$(TOOLS)' go test -race -count 1 ./...
 
-lint: ## Run golangci-lint and go vet, on the tests too
-	@hack/tools.sh golangci-lint
+lint: ## Run golangci-lint and go vet, on the tests too, and lint the page
+	@hack/tools.sh golangci-lint npm
 	'$(TOOLS)/golangci-lint' run --allow-parallel-runners --build-tags $(TAGS) ./...
 	go vet -tags $(TAGS) ./...
+	hack/lint-page.sh
 
 generate: ## Write the deep copies, the CRD, the RBAC role, config/install.yaml and what go generate makes
 	@hack/tools.sh controller-gen helm

@@ -19,6 +19,7 @@ var spacings = map[int]int{100: 1, 500: 10, 2500: 50, 3000: 60, 10000: 200}
 // Exchange is one DEX.
 type Exchange struct {
 	Name            string         // UniswapV3, PancakeV3 or UniswapV4
+	Dex             string         // its name in PoolsSpec
 	Address         common.Address // the factory, or v4's PoolManager
 	PositionManager common.Address // the NFT
 

@@ -22,7 +22,8 @@ func (m *Market) deployUniswapV3() *Exchange {
 	factory := m.deploy("UniswapV3Factory")
 	m.enableFees(factory, 100, 2500)
 	return &Exchange{
-		Name: "UniswapV3", Address: factory, market: m, protocol: v3{m, factory, crypto.Keccak256(m.codes["UniswapV3Pool"])},
+		Name: "UniswapV3", Dex: "uniswap", Address: factory, market: m,
+		protocol:        v3{m, factory, crypto.Keccak256(m.codes["UniswapV3Pool"])},
 		PositionManager: m.deploy("UniswapV3Positions", factory, unused, unused),
 		router:          m.deploy("UniswapV3Router", factory, unused),
 	}
@@ -32,7 +33,8 @@ func (m *Market) deployPancakeV3() *Exchange {
 	factory := m.deploy("PancakeV3Factory", pancakeDeployer)
 	m.enableFees(factory, 3000)
 	return &Exchange{
-		Name: "PancakeV3", Address: factory, market: m, protocol: v3{m, pancakeDeployer, crypto.Keccak256(m.codes["PancakeV3Pool"])},
+		Name: "PancakeV3", Dex: "pancake", Address: factory, market: m,
+		protocol:        v3{m, pancakeDeployer, crypto.Keccak256(m.codes["PancakeV3Pool"])},
 		PositionManager: m.deploy("PancakeV3Positions", pancakeDeployer, factory, unused, unused),
 		router:          m.deploy("PancakeV3Router", pancakeDeployer, factory, unused),
 	}

@@ -30,7 +30,7 @@ func (m *Market) deployUniswapV4() *Exchange {
 	manager := m.deploy("PoolManager", wallets[house])
 	m.send(house, manager, "setProtocolFeeController(address)", wallets[house])
 	return &Exchange{
-		Name: "UniswapV4", Address: manager, market: m,
+		Name: "UniswapV4", Dex: "uniswap4", Address: manager, market: m,
 		protocol:        v4{m, m.deploy("PoolDonateTest", manager), m.deploy("PoolModifyLiquidityTest", manager)},
 		PositionManager: m.deploy("PositionManager", manager, permit2, 0, unused, unused),
 		router:          m.deploy("PoolSwapTest", manager),

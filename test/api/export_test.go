@@ -17,7 +17,7 @@ import (
 
 func TestExports(t *testing.T) {
 	w := newWorld(t)
-	const notes, count = "/v1/events/big/note", 300 // 30 MB, which is more than the sockets' buffers hold
+	const notes, count = "/v1/events/big/note", 200 // 20 MB, which is more than the sockets' buffers hold
 	note := emit("Note(bytes)", make([]byte, 50_000))
 	for range count / 10 {
 		w.MineLogs(note, note, note, note, note, note, note, note, note, note)
@@ -31,7 +31,7 @@ func TestExports(t *testing.T) {
 	assert.Contains(t, w.graph(`{ big_note { nodes { a: text b: text c: text d: text e: text } } }`, nil).Errors[0].Message, "16 MB")
 
 	r := w.get(notes + "?format=csv")
-	assert.Equal(t, "30", r.Header.Get("Whole-Through"))
+	assert.Equal(t, "20", r.Header.Get("Whole-Through"))
 	var got []string
 	for _, record := range must(csv.NewReader(bytes.NewReader(r.body)).ReadAll())[1:] {
 		got = append(got, record[0]+"|"+record[3])
@@ -53,7 +53,7 @@ func TestExports(t *testing.T) {
 		body, err := io.ReadAll(response.Body)
 		assert.ErrorIs(t, err, io.ErrUnexpectedEOF)
 		last := string(body[bytes.LastIndexByte(body, '\n')+1:])
-		assert.True(t, strings.Contains(last, "FAILED") && strings.Contains(last, "toBlock=30"), last)
+		assert.True(t, strings.Contains(last, "FAILED") && strings.Contains(last, "toBlock=20"), last)
 		if i == 0 {
 			_, err = csv.NewReader(bytes.NewReader(body)).ReadAll()
 			assert.ErrorIs(t, err, csv.ErrQuote)

@@ -5,7 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
-	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -17,6 +17,7 @@ import (
 
 	"github.com/chainindexer/chainindexer/api/v1alpha1"
 	"github.com/chainindexer/chainindexer/hack/devnet"
+	"github.com/chainindexer/chainindexer/indexer/chain"
 	"github.com/chainindexer/chainindexer/test/harness"
 )
 
@@ -78,7 +79,7 @@ func TestEachHourIsJudgedOnceInOrderFromOneSource(t *testing.T) {
 	assert.Equal(t, metav1.ConditionTrue, ix.AwaitCondition(v1alpha1.ConditionSignalsReady, "EnoughHours").Status)
 
 	// Commits of the evaluator are slow, so that kills land in them, and fail while the table has a row.
-	// Each metric must also be of an hour that its source has, and that the other has not.
+	// They note how many rows of the hour each source has.
 	ix.Rows(`
 		CREATE TABLE outage ();
 		CREATE FUNCTION hinder() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
@@ -91,35 +92,45 @@ func TestEachHourIsJudgedOnceInOrderFromOneSource(t *testing.T) {
 		CREATE TABLE sources (hour timestamptz, source text, head bigint, archive bigint);
 		CREATE CONSTRAINT TRIGGER hinder AFTER UPDATE ON _opp_cursor INITIALLY DEFERRED FOR EACH ROW EXECUTE FUNCTION hinder()`)
 
-	var failing, down bool
+	// A lost hour gets no snapshot, since every capture of it fails. The first hour has one and the last has none.
+	// The endpoint that loses them is the only one, and the follower reads its receipts.
+	var mu sync.Mutex
+	var lost chain.Ranges
+	m.proxy.DropLogs(func(l types.Log) bool {
+		mu.Lock()
+		defer mu.Unlock()
+		return lost.Has(l.BlockNumber)
+	})
+	down := false
 	for n := history; n < hours; n++ {
 		m.trade(30*time.Minute, n+1)
-		if failing = n > history && random.IntN(4) == 0; failing {
-			first := m.LastBefore(hour(n))
-			m.proxy.DropLogs(func(l types.Log) bool { return l.BlockNumber > first })
+		failing := n == hours-1 || n > history && random.IntN(4) == 0
+		if failing {
+			mu.Lock()
+			lost = lost.Plus(chain.Range{From: m.LastBefore(hour(n)) + 1, To: m.head().Number})
+			mu.Unlock()
 		}
 		m.pass(n + 1)
-		if !down && !failing && (n == history || random.IntN(2) == 0) {
+		switch {
+		case n == history:
+			ix.AwaitRows(`SELECT hour = `+at(n)+`, source FROM opp_cursor`, "t|head")
+		case !down && !failing && random.IntN(2) == 0:
 			ix.AwaitRows(`SELECT EXISTS (SELECT FROM head_hour WHERE hour = `+at(n)+`)`, "t")
-		} else if !down {
+		case !down:
 			ix.AwaitScanned(m.head())
 		}
-		if n == history {
-			ix.AwaitRows(`SELECT source FROM opp_cursor`, "head")
-		}
-		m.proxy.DropLogs(nil)
 		if random.IntN(3) == 0 {
-			m.Finalize(m.Head().Number.Uint64() - random.Uint64N(4))
+			m.Finalize(m.head().Number - random.Uint64N(4))
 		}
 		ix.Rows(map[bool]string{true: `INSERT INTO outage DEFAULT VALUES`, false: `DELETE FROM outage`}[random.IntN(5) == 0])
-		if down {
+		switch {
+		case down:
 			start()
-		} else if random.IntN(4) == 0 {
+			down = false
+		case random.IntN(4) == 0:
 			ix.Kill()
 			down = true
-			continue
 		}
-		down = false
 	}
 	ix.Rows(`DELETE FROM outage`)
 	ix.Kill()
@@ -139,7 +150,7 @@ func TestEachHourIsJudgedOnceInOrderFromOneSource(t *testing.T) {
 		}
 	}
 	assert.Equal(t, sources, ix.Rows(`SELECT source, head, archive FROM sources ORDER BY hour`))
-	t.Log(strings.Join(sources, " "))
+	assert.Subset(t, sources, []string{"head|3|0", "archive|0|3"})
 	ix.Rows(`NOTIFY lpsignal_metrics, '{"source": "the end"}'`)
 	assert.Equal(t, "the end", (<-wakeUps).Source)
 }

@@ -27,7 +27,7 @@ func TestReader(t *testing.T) {
 	m, ctx := newMarket(t, devnet.Options{BlocksPerSecond: 4}), t.Context()
 	// Bursts within a second, and gaps of up to hours.
 	for i := range 60 {
-		require.NoError(t, m.MineAt(m.Now().Add(time.Duration(i%3/2*(i*i*i%7000+1))*time.Second)))
+		require.NoError(t, m.MineAt(m.Now().Add(time.Duration((2-i%3)/2*(i*i*i%7000+1))*time.Second)))
 	}
 	m.finalize()
 	ix := harness.New(t, spec, m.proxy.URL, m.listed())

@@ -66,7 +66,10 @@ func TestEstimatesAreMarkedAndGiveWayToTheState(t *testing.T) {
 	assert.Less(t, number(t, ix, `
 		SELECT max(abs((e.fee_growth0 + 1) / (h.fee_growth0 + 1) - 1) + abs((e.fee_growth1 + 1) / (h.fee_growth1 + 1) - 1))::float8
 		FROM estimates e JOIN pool_hour h USING (pool, hour)`), 0.001, "no swap crosses a tick, so only rounding is left")
-	const shown = `SELECT pool, hour, swap_count, open_tick, close_tick, low_tick, high_tick, liquidity, price0_usd::real, price1_usd::real FROM `
+	assert.Less(t, number(t, ix, `
+		SELECT max(abs(e.price0_usd * e.price1_usd / (h.price0_usd * h.price1_usd) - 1)) FROM estimates e JOIN pool_hour h USING (pool, hour)`),
+		0.011, "another of the three pools, which are within 1% of each other, may set the price")
+	const shown = `SELECT pool, hour, swap_count, open_tick, close_tick, low_tick, high_tick, liquidity, close_price FROM `
 	assert.Equal(t, ix.Rows(shown+`estimates ORDER BY 1, 2`), ix.Rows(shown+`pool_hour WHERE hour > `+at(0)+` ORDER BY 1, 2`))
 }
 

@@ -9,8 +9,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/chainindexer/chainindexer/api/v1alpha1"
+	"github.com/chainindexer/chainindexer/indexer/chain"
 	"github.com/chainindexer/chainindexer/indexer/plan"
 	"github.com/chainindexer/chainindexer/indexer/pools"
+	"github.com/chainindexer/chainindexer/indexer/rpc"
 )
 
 func (s *setup) poolReader() *pools.Reader {
@@ -26,14 +28,24 @@ func (s *session) startBlocks(ctx context.Context, contracts []*plan.Contract) (
 	starts := map[time.Duration]uint64{0: tip.Number}
 	for _, c := range contracts {
 		if _, known := starts[c.Lookback]; !known {
-			before, err := s.setup.poolReader().Boundary(ctx, time.Unix(int64(tip.Time), 0).Add(-c.Lookback).Truncate(time.Hour), tip)
-			if err != nil {
+			if starts[c.Lookback], err = s.lookBack(ctx, tip, c.Lookback); err != nil {
 				return nil, err
 			}
-			starts[c.Lookback] = before.Number + 1
 		}
 	}
 	return starts, nil
+}
+
+// lookBack returns the first block of the hour that the chain was in so long before a tip. Where the endpoints have
+// dropped those blocks it settles for less, since no contract is indexed until it returns.
+func (s *session) lookBack(ctx context.Context, tip chain.Header, span time.Duration) (uint64, error) {
+	for ; ; span /= 2 {
+		before, err := s.setup.poolReader().Boundary(ctx, time.Unix(int64(tip.Time), 0).Add(-span).Truncate(time.Hour), tip)
+		if kind := rpc.KindOf(err); kind != rpc.Pruned && kind != rpc.NotFound || span < time.Hour {
+			return before.Number + 1, err
+		}
+		s.Log.Warn("the endpoints lack the blocks for pools.history; trying half", "history", span, "error", err)
+	}
 }
 
 // keepPools runs the pools and their signals until the context ends or, once indexed is closed, until they have caught up.

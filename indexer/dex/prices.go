@@ -9,8 +9,12 @@ import (
 	"github.com/chainindexer/chainindexer/indexer/chain"
 )
 
-// leastBacking is the fewest dollars on which a price may rest.
-const leastBacking = 1000
+const (
+	// leastBacking is the fewest dollars on which a price may rest.
+	leastBacking = 1000
+	// A price beyond this, or below its inverse, is left out, since a row of such pools would overflow a float.
+	highestPrice = 1e100
+)
 
 // Quote is a token's price, and how far it can be believed.
 type Quote struct {
@@ -44,7 +48,7 @@ func NewPrices(stablecoins []chain.Address, pools []*Pool, states States) Prices
 		}
 		prices[best.token] = best.Quote
 		for _, p := range poolsOf[best.token] {
-			if next := best.through(p, states[p.ID]); next.Backing >= leastBacking {
+			if next := best.through(p, states[p.ID]); next.Backing >= leastBacking && max(next.USD, 1/next.USD) < highestPrice {
 				heap.Push(offers, next)
 			}
 		}

@@ -11,36 +11,50 @@ import (
 	"github.com/chainindexer/chainindexer/indexer/fetch"
 )
 
-// searchRounds is more than any search takes, since each round after the first few cuts the blocks to a quarter.
-const searchRounds = 48
+const (
+	// searchRounds is more than any search takes, since each round after the first few cuts the blocks to a quarter.
+	searchRounds = 48
+	// slowestBlocks is assumed of an unknown chain until it is measured, so that the first guess does not overshoot.
+	slowestBlocks = 30 * time.Second
+)
 
 func timeOf(h chain.Header) time.Time { return time.Unix(int64(h.Time), 0).UTC() }
 
 // Boundary returns the last block stamped before a time, which top must not be. Genesis counts as before any time.
 func (r *Reader) Boundary(ctx context.Context, t time.Time, top chain.Header) (chain.Header, error) {
-	s := search{target: t, high: top, blockTime: cmp.Or(r.blockTime, time.Second)}
-	var numbers []uint64
-	if r.keeper != nil { // the follower has most often seen the very block
-		if known, err := r.keeper.Store.LastBefore(ctx, t); err == nil && known < top.Number {
-			numbers = []uint64{known, known + 1}
-		}
+	s := search{target: t, high: top, blockTime: cmp.Or(r.blockTime, slowestBlocks)}
+	if found := s.narrow(r.hint(ctx, t, top)); found != nil {
+		return *found, nil
 	}
 	for round := 0; round < searchRounds && !timeOf(s.high).Before(t); round++ {
-		if numbers == nil {
-			numbers = s.guesses(round)
-		}
-		headers, err := r.Endpoints.FinalHeaders(ctx, numbers...)
+		headers, err := r.Endpoints.FinalHeaders(ctx, s.guesses(round)...)
 		if err != nil {
 			return chain.Header{}, err
 		}
 		if found := s.narrow(headers); found != nil {
 			return *found, nil
 		}
-		if numbers = nil; s.low != nil && s.low.Number >= s.high.Number {
+		if s.low != nil && s.low.Number >= s.high.Number {
 			break
+		}
+		if s.high.Number < top.Number && s.high.Time < top.Time {
+			s.blockTime = timeOf(top).Sub(timeOf(s.high)) / time.Duration(top.Number-s.high.Number)
 		}
 	}
 	return chain.Header{}, &fetch.Failure{What: fmt.Sprint("the last block before ", t.UTC().Format(time.RFC3339)), Err: fetch.ErrFork}
+}
+
+// hint returns the last stored block before a time and its child, which most often are the answer, or else nothing.
+func (r *Reader) hint(ctx context.Context, t time.Time, top chain.Header) []chain.Header {
+	if r.keeper == nil {
+		return nil
+	}
+	if known, err := r.keeper.Store.LastBefore(ctx, t); err == nil && 0 < known && known < top.Number {
+		if headers, err := r.Endpoints.FinalHeaders(ctx, known, known+1); err == nil {
+			return headers
+		}
+	}
+	return nil
 }
 
 // search closes in on a time from a block at or after it and, once one is known, a block before it.
@@ -74,7 +88,8 @@ func (s *search) narrow(headers []chain.Header) *chain.Header {
 func (s *search) guesses(round int) (numbers []uint64) {
 	high, ahead := int64(s.high.Number), timeOf(s.high).Sub(s.target).Seconds()
 	back := int64(ahead/s.blockTime.Seconds()) + 1
-	low := max(0, high-min(back, high)<<min(2*round+1, 24))
+	// A node may have dropped old headers, so the reach beyond the guess starts short.
+	low := max(0, high-back-(min(back, high)/8+64)<<min(3*round, 24))
 	if s.low != nil {
 		low = int64(s.low.Number)
 		back = int64(float64(high-low)*ahead/timeOf(s.high).Sub(timeOf(*s.low)).Seconds()) + 1

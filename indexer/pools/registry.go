@@ -2,6 +2,7 @@ package pools
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"time"
@@ -26,15 +27,7 @@ func newPool(d *plan.Dex, id dex.ID) *dex.Pool {
 
 // begin fixes the first hour, and stops tracking the pools that have left the spec.
 func (a *archiver) begin(ctx context.Context, s state) error {
-	from := uint64(chain.Forever)
-	for _, d := range a.plan.Dexes {
-		from = min(from, s.ledger.Account(d.Events).Wanted.From)
-	}
-	if from > s.Top.Number {
-		return nil
-	}
-	first, err := a.Reader.Endpoints.Header(ctx, from)
-	if err != nil {
+	if err := a.findFirstHour(ctx, s); err != nil || a.firstHour.IsZero() {
 		return err
 	}
 	tracked, err := a.DB.Tracked(ctx)
@@ -53,15 +46,33 @@ func (a *archiver) begin(ctx context.Context, s state) error {
 	}
 	return a.write(ctx, func(tx DB) error {
 		batch := &pgx.Batch{}
-		batch.Queue(tx.SQL(`INSERT INTO @._opp_cursor (first_hour) VALUES ($1) ON CONFLICT DO NOTHING`), timeOf(first).Truncate(time.Hour))
+		batch.Queue(tx.SQL(`INSERT INTO @._opp_cursor (first_hour) VALUES ($1) ON CONFLICT DO NOTHING`), a.firstHour)
 		batch.Queue(tx.SQL(`
-			UPDATE @._pools SET tracked = pool = ANY ($1), listed = pool = ANY ($2),
-				since = CASE WHEN pool = ANY ($2) THEN (SELECT first_hour FROM @._opp_cursor) ELSE since END
-			WHERE tracked`), rawIDs(staying), rawIDs(listed))
-		batch.Queue(tx.SQL(`SELECT first_hour, (SELECT coalesce(max(change_id), 0) FROM @._archive_hours) FROM @._opp_cursor`)).
-			QueryRow(func(row pgx.Row) error { return row.Scan(&a.firstHour, &a.change) })
+			UPDATE @._pools SET tracked = pool = ANY ($1), listed = pool = ANY ($2), since = CASE WHEN pool = ANY ($2) THEN $3 ELSE since END
+			WHERE tracked`), rawIDs(staying), rawIDs(listed), a.firstHour)
+		batch.Queue(tx.SQL(`SELECT coalesce(max(change_id), 0) FROM @._archive_hours`)).QueryRow(func(row pgx.Row) error { return row.Scan(&a.change) })
 		return tx.SendBatch(ctx, batch).Close()
 	}, func() { a.begun = true })
+}
+
+// findFirstHour takes the stored one, or else that of the DEXes' first block once there is that block.
+func (a *archiver) findFirstHour(ctx context.Context, s state) error {
+	err := a.DB.QueryRow(ctx, a.DB.SQL(`SELECT first_hour FROM @._opp_cursor`)).Scan(&a.firstHour)
+	if !errors.Is(err, pgx.ErrNoRows) {
+		return err
+	}
+	from := uint64(chain.Forever)
+	for _, d := range a.plan.Dexes {
+		from = min(from, s.ledger.Account(d.Events).Wanted.From)
+	}
+	if from > s.Top.Number {
+		return nil
+	}
+	first, err := a.Reader.Endpoints.Header(ctx, from)
+	if err == nil {
+		a.firstHour = timeOf(first).Truncate(time.Hour)
+	}
+	return err
 }
 
 // register looks for the listed pools that are not tracked yet: on Uniswap v4 among the stored keys, and elsewhere
@@ -106,68 +117,6 @@ func byID(pools []*dex.Pool) map[dex.ID]*dex.Pool {
 }
 
 func idsOf(pools []*dex.Pool) []dex.ID { return slices.Collect(maps.Keys(byID(pools))) }
-
-// describe fills in new pools from the tip, whose state any node has, and returns those that are pools.
-func (a *archiver) describe(ctx context.Context, pools []*dex.Pool) ([]*dex.Pool, error) {
-	pools, err := a.addKeys(ctx, pools)
-	if err != nil || len(pools) == 0 {
-		return nil, err
-	}
-	tip, err := a.Reader.Endpoints.Tip(ctx)
-	if err != nil {
-		return nil, err
-	}
-	var reads []*dex.Read
-	isPool := map[*dex.Pool]func() bool{}
-	for _, p := range pools {
-		var own []*dex.Read
-		own, isPool[p] = p.Describe()
-		reads = append(reads, own...)
-	}
-	if err := a.Reader.Call(ctx, tip, reads); err != nil {
-		return nil, err
-	}
-	pools, reads = keep(pools, func(p *dex.Pool) bool { return isPool[p]() }), nil
-
-	tokens := map[chain.Address]*dex.Token{}
-	var takers []func()
-	for _, p := range pools {
-		for _, token := range p.Tokens {
-			if tokens[token.Address] == nil {
-				own, take := token.Describe()
-				tokens[token.Address], reads, takers = &token, append(reads, own...), append(takers, take)
-			}
-		}
-	}
-	if err := a.Reader.Call(ctx, tip, reads); err != nil {
-		return nil, err
-	}
-	for _, take := range takers {
-		take()
-	}
-	for _, p := range pools {
-		p.Tokens = [2]dex.Token{*tokens[p.Tokens[0].Address], *tokens[p.Tokens[1].Address]}
-	}
-	return pools, nil
-}
-
-// addKeys gives the pools on Uniswap v4 what their Initialize says, and drops those that have none.
-func (a *archiver) addKeys(ctx context.Context, pools []*dex.Pool) ([]*dex.Pool, error) {
-	v4 := keep(pools, (*dex.Pool).IsV4)
-	if len(v4) == 0 {
-		return pools, nil
-	}
-	view := pgx.Identifier{a.Schema, a.plan.Dex(v4[0].Dex).Keys.Tables[0].View}.Sanitize()
-	rows, _ := a.DB.Query(ctx, `SELECT id, currency0, currency1, fee, tick_spacing, hooks FROM `+view+` WHERE id = ANY ($1)`, rawIDs(idsOf(v4)))
-	var key dex.Pool
-	sought := byID(v4)
-	_, err := pgx.ForEachRow(rows, []any{&key.ID, &key.Tokens[0].Address, &key.Tokens[1].Address, &key.Fee, &key.TickSpacing, &key.Hooks}, func() error {
-		p := sought[key.ID]
-		p.Tokens, p.Fee, p.TickSpacing, p.Hooks = key.Tokens, key.Fee, key.TickSpacing, key.Hooks
-		return nil
-	})
-	return keep(pools, func(p *dex.Pool) bool { return !p.IsV4() || p.TickSpacing > 0 }), err
-}
 
 // track enters pools from an hour on.
 func (db DB) track(ctx context.Context, pools []*dex.Pool, listed bool, since time.Time) error {

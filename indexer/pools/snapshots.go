@@ -45,7 +45,6 @@ func (n *snapshotter) step(ctx context.Context) error {
 	ready := s.registered && (s.surveyed || !slices.ContainsFunc(n.plan.Dexes, func(d *plan.Dex) bool { return d.Open }))
 	end := timeOf(s.Top).Truncate(time.Hour)
 	maps.DeleteFunc(n.attempts, func(hour time.Time, _ *attempts) bool { return end.Sub(hour) > snapshotHours*time.Hour })
-	ctx = rpc.WithPriority(ctx)
 	for back := range snapshotHours { // the newest first, whose state is still there
 		hour := end.Add(-time.Duration(back+1) * time.Hour)
 		if hour.Before(s.built) || slices.ContainsFunc(s.snapshots, hour.Equal) {
@@ -84,6 +83,9 @@ func isFetchFailure(err error) bool {
 }
 
 func (n *snapshotter) attempt(ctx context.Context, s state, hour time.Time, a *attempts, ready bool) error {
+	if a.next.IsZero() { // attempts that fail must not use up what is kept for the follower
+		ctx = rpc.WithPriority(ctx)
+	}
 	// Without the closing state, what failed once will again, at the cost of all the hour's logs.
 	if !ready || a.failed && !a.read {
 		closing, err := n.Reader.Boundary(ctx, hour.Add(time.Hour), s.Top)

@@ -2,6 +2,7 @@ package pools
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -143,6 +144,12 @@ func TestSnapshots(t *testing.T) {
 		assert.Contains(t, out, fmt.Sprintf("blocks:  4 (%d to %d)\npools:   3 (3 with exact fees)\nswaps:   9\n", m.LastBefore(hour(1))+1, m.LastBefore(hour(2))))
 		assert.Contains(t, out, "archive: 0 of 3 pools differ")
 		assert.Empty(t, ix.Rows(`SELECT hour FROM head_hour`))
+
+		byBlock := ix.Twin()
+		byBlock.Apply(strings.Replace(spec, "name: node", "name: node, readBy: Block", 1), m.proxy.URL, m.listed())
+		out, err = byBlock.Request("hour", hour(1).Format(time.RFC3339))
+		require.NoError(t, err, out)
+		assert.Contains(t, out, "archive: 0 of 3 pools differ")
 
 		for text, want := range map[string]string{hour(n + 1).Format(time.RFC3339): "has not ended", "2026-03-02T01:30:00Z": "the start of an hour"} {
 			out, err = ix.Request("hour", text)

@@ -1,14 +1,17 @@
 package pools
 
 import (
+	"encoding/json"
 	"testing"
 	"time"
 
+	"github.com/ethereum/go-ethereum/common/hexutil"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/chainindexer/chainindexer/api/v1alpha1"
 	"github.com/chainindexer/chainindexer/hack/devnet"
+	"github.com/chainindexer/chainindexer/test/fakechain"
 	"github.com/chainindexer/chainindexer/test/harness"
 )
 
@@ -101,4 +104,37 @@ func TestARepairBuildsItsHourAgain(t *testing.T) {
 	ix.AwaitRows(rows, truth...)
 	assert.Contains(t, ix.Output(), "a pool's stored logs contradict its state")
 	assert.Zero(t, metric(ix, `judged_hours_total{source="archive"}`), "no hour is judged again")
+}
+
+func TestANodeWithNeitherOldBlocksNorCallsStillGetsIndexed(t *testing.T) {
+	t.Parallel()
+	const oldest = 400
+	token, node := fakechain.Address(1), fakechain.New(t, fakechain.BlockSeconds(12))
+	node.MineEmpty(1500) // 5 hours
+	head := node.MineLogs(fakechain.Transfer(token, token, token, 7))
+	endpoint := node.Endpoint(func(f *fakechain.Faults) {
+		f.Hook = func(call *fakechain.Call) *fakechain.Answer {
+			var number hexutil.Uint64
+			switch {
+			case call.Method == "eth_call":
+				return &fakechain.Answer{Error: &fakechain.Error{Code: -32601, Message: "method not found"}}
+			case call.Method == "eth_getBlockByNumber" && json.Unmarshal(call.Params[0], &number) == nil && number < oldest:
+				return &fakechain.Answer{Result: "null"}
+			}
+			return nil
+		}
+	})
+	ix := harness.Start(t, `chainId: %d
+		endpoints: [{name: node, url: "%s"}]
+		headDepth: 0
+		contracts: [{name: token, addresses: ["%s"], abi: {standard: erc20}, startBlock: 1400}]
+		pools: {history: 8h, dexes: [{name: uni, protocol: uniswap-v3, pools: ["%s"]}]}`, node.ID(), endpoint.URL(), token, fakechain.Address(2))
+	ix.AwaitScanned(head)
+	assert.Equal(t, []string{"7"}, ix.Rows(`SELECT value FROM token_transfer`))
+	assert.Contains(t, ix.AwaitCondition(v1alpha1.ConditionSignalsReady, "ReadFailed").Message, "eth_call: unsupported")
+	ix.AwaitCondition(v1alpha1.ConditionReady, "Indexing")
+
+	first := node.Header(uint64(number(t, ix, `SELECT min(from_block)::float8 FROM coverage WHERE contract = 'uni'`)))
+	assert.Equal(t, time.Unix(int64(head.Time), 0).Add(-2*time.Hour).Truncate(time.Hour), time.Unix(int64(first.Time), 0).Truncate(time.Minute))
+	awaitLog(ix, "the endpoints lack the blocks for pools.history")
 }

@@ -89,7 +89,7 @@ func (s *search) guesses(round int) (numbers []uint64) {
 	high, ahead := int64(s.high.Number), timeOf(s.high).Sub(s.target).Seconds()
 	back := int64(ahead/s.blockTime.Seconds()) + 1
 	// A node may have dropped old headers, so the reach beyond the guess starts short.
-	low := max(0, high-back-(min(back, high)/8+64)<<min(3*round, 24))
+	low := max(0, high-back-(min(back, high)/8+64)<<min(3*max(round-1, 0), 24))
 	if s.low != nil {
 		low = int64(s.low.Number)
 		back = int64(float64(high-low)*ahead/timeOf(s.high).Sub(timeOf(*s.low)).Seconds()) + 1

@@ -111,9 +111,5 @@ func (e *Engine) signalsCondition(waiting metav1.Condition) metav1.Condition {
 	case s != nil && s.standby && s.poolStatus.Reason != "":
 		status = s.poolStatus
 	}
-	c := condition(v1alpha1.ConditionSignalsReady, status.Ready, status.Reason, status.Message)
-	if s != nil {
-		s.fillSignals(&c)
-	}
-	return c
+	return condition(v1alpha1.ConditionSignalsReady, status.Ready, status.Reason, status.Message)
 }

@@ -181,6 +181,9 @@ func (s *session) work(ctx context.Context) error {
 	if err := s.store.Apply(ctx, s.setup.plan, s.settings(nil)); err != nil {
 		return err
 	}
+	if err := s.joinGroup(ctx); err != nil {
+		return err
+	}
 	s.publish(func() { s.applied, s.blocked = true, "" })
 	if err := s.store.SubmitOnce(ctx, s.setup.requests); err != nil {
 		return err

@@ -15,6 +15,7 @@ import (
 	"github.com/chainindexer/chainindexer/indexer/feed/sink/rabbitmq"
 	"github.com/chainindexer/chainindexer/indexer/feed/sink/webhook"
 	"github.com/chainindexer/chainindexer/indexer/plan"
+	"github.com/chainindexer/chainindexer/indexer/signals"
 )
 
 // checkSinks refuses sinks that cannot work with the plan.
@@ -43,6 +44,9 @@ func (s *session) deliver(ctx context.Context, indexed <-chan struct{}) error {
 			Spec: spec, Dial: transportOf(spec), Store: s.store, Schema: s.setup.ci.SchemaName(), Indexed: over, Log: s.Log,
 			Source: &sink.Events{Feed: source.Feed, DB: source.DB, Plan: s.setup.plan, HeadDepth: source.HeadDepth, Spec: spec, Indexed: over},
 			Report: func(status v1alpha1.SinkStatus) { s.publish(func() { s.sinks[spec.Name] = status }) },
+		}
+		if spec.Signals != nil {
+			loop.Source = &sink.Signals{Feed: &signals.Feed{DB: source.DB}, Spec: spec, Indexed: over}
 		}
 		group.Go(func() error {
 			err := loop.Run(ctx)

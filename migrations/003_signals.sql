@@ -36,10 +36,11 @@ CREATE TABLE _cooldowns (
 );
 
 CREATE TABLE _members (
-  resource       text PRIMARY KEY,
-  chain          bigint NOT NULL,
+  chain          bigint,
+  resource       text,
   archived_until timestamptz,
-  judged_until   timestamptz
+  judged_until   timestamptz,
+  PRIMARY KEY (chain, resource)
 );
 
 -- All else goes through these, which lead to the tables above or to the group's.
@@ -48,19 +49,16 @@ CREATE VIEW _group_cooldowns AS TABLE _cooldowns;
 CREATE VIEW _group_members AS TABLE _members;
 
 CREATE TABLE _signal_state (
-  one           boolean PRIMARY KEY DEFAULT true CHECK (one),
-  group_schema  text NOT NULL DEFAULT '',
-  risks_until   timestamptz, -- the end of the last hour of the archive that the risk rules have judged
-  rule_failures jsonb NOT NULL DEFAULT '{}' -- by rule, why it failed in the last hour that it judged
+  one          boolean PRIMARY KEY DEFAULT true CHECK (one),
+  group_schema text        NOT NULL DEFAULT '',
+  risks_until  timestamptz NOT NULL DEFAULT 'epoch' -- the end of the archive's last hour that the risk rules have judged
 );
 INSERT INTO _signal_state DEFAULT VALUES;
 
--- What the rolling burst keeps of each pool over the last hour's 5-minute spans.
+-- The 5-minute spans of the last 60 minutes, for the rolling burst.
 CREATE TABLE _burst_spans (
-  start      timestamptz PRIMARY KEY,
-  open_hash  bytea NOT NULL,
-  close_hash bytea NOT NULL,
-  pools      jsonb COMPRESSION lz4 NOT NULL
+  until timestamptz PRIMARY KEY,
+  span  json COMPRESSION lz4 NOT NULL
 );
 
 CREATE VIEW signals AS

@@ -18,6 +18,7 @@ type API struct {
 // Sink is a webhook or broker that gets events.
 //
 // +kubebuilder:validation:XValidation:rule="[has(self.webhook), has(self.kafka), has(self.rabbitmq), has(self.nats)].exists_one(set, set)",message="set exactly one of webhook, kafka, rabbitmq and nats"
+// +kubebuilder:validation:XValidation:rule="!has(self.signals) || !has(self.events)",message="a sink gets events or signals, not both: add a second sink"
 type Sink struct {
 	// Stands for the sink in status, logs and metrics, and names its cursor: a sink under a new name starts afresh.
 	// +kubebuilder:validation:MaxLength=63
@@ -29,6 +30,10 @@ type Sink struct {
 	// +kubebuilder:validation:items:MinLength=1
 	// +kubebuilder:validation:items:MaxLength=256
 	Events []string `json:"events,omitempty"`
+
+	// Sends the group's signals in place of events; {} sends all. from is then latest, start or a signal's id, and
+	// level and order do not apply.
+	Signals *SinkSignals `json:"signals,omitempty"`
 
 	// When an event is sent: as soon as it is stored (latest), or once it is confirmed or finalized.
 	// +kubebuilder:validation:Enum=latest;confirmed;finalized

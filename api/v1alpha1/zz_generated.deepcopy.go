@@ -1156,6 +1156,11 @@ func (in *Sink) DeepCopyInto(out *Sink) {
 		*out = make([]string, len(*in))
 		copy(*out, *in)
 	}
+	if in.Signals != nil {
+		in, out := &in.Signals, &out.Signals
+		*out = new(SinkSignals)
+		(*in).DeepCopyInto(*out)
+	}
 	if in.From != nil {
 		in, out := &in.From, &out.From
 		*out = new(intstr.IntOrString)

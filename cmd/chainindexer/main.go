@@ -26,6 +26,7 @@ type cli struct {
 	Probe     probeCmd     `cmd:"" help:"Test whether an endpoint fails closed. Exits 0 only on a pass."`
 	Status    statusCmd    `cmd:"" help:"Show how a running indexer stands."`
 	Hour      hourCmd      `cmd:"" help:"Take a finished hour of the pools without storing it, and compare it with the archive."`
+	Backtest  backtestCmd  `cmd:"" help:"Replay a rule over the pools' archive, and print what it would have sent and how that scored."`
 	Verify    verifyCmd    `cmd:"" help:"Have the running indexer prove final blocks against their receipts, and repair what is wrong."`
 	Rewind    rewindCmd    `cmd:"" help:"Have the running indexer take back the blocks above one, and read them again."`
 	Rebuild   rebuildCmd   `cmd:"" help:"Have the running indexer decode a contract's raw logs anew."`

@@ -21,6 +21,7 @@ type Metrics struct {
 
 	Captures, ArchivedHours, JudgedHours *prometheus.CounterVec
 	CaptureSeconds, JudgeSeconds         prometheus.Histogram
+	SpanCaptures                         *prometheus.CounterVec
 	DifferingRows                        prometheus.Counter
 }
 
@@ -59,6 +60,7 @@ func New(registry prometheus.Registerer) *Metrics {
 
 		Captures:       counters("head_captures_total", "Attempts at an hour's snapshot: stored, incomplete or reorg.", "result"),
 		CaptureSeconds: histogram("head_capture_duration_seconds", "Time to take and store a snapshot.", prometheus.ExponentialBuckets(0.05, 2, 12)),
+		SpanCaptures:   counters("burst_captures_total", "Attempts at 5 minutes for the rolling burst: stored, incomplete or reorg.", "result"),
 		ArchivedHours:  counters("archived_hours_total", "Hours built for the archive, by whether their state could be read.", "fees"),
 		DifferingRows:  counters("head_archive_differ_rows", "Pools whose swap count in a snapshot was not the archive's.").WithLabelValues(),
 		JudgedHours:    counters("judged_hours_total", "Hours that the evaluator has judged.", "source"),

@@ -42,6 +42,8 @@ type Keeper struct {
 	Config
 	// DB is for reads.
 	DB DB
+	// Amend, if set before Run, has the last word on the status.
+	Amend func(Status) Status
 
 	plan *plan.Pools
 	// writing is held by a transaction that adds, judges or replaces an hour, and until the state reflects it.
@@ -85,6 +87,11 @@ func (k *Keeper) Run(ctx context.Context, judge Judge, indexed <-chan struct{}) 
 	start("evaluator", progressed, func(ctx context.Context) error { return k.evaluate(ctx, judge) })
 	start("status", progressed, k.statusWriter())
 	return group.Wait()
+}
+
+// Repeat runs a step whenever there is progress, with the retries and the report of the keeper's own parts.
+func (k *Keeper) Repeat(ctx context.Context, part string, step func(context.Context) error, finish <-chan struct{}) error {
+	return k.loop(ctx, part, func() <-chan struct{} { return k.Progress().Outdated }, step, finish)
 }
 
 // loop repeats a step, until one that began after finish was closed has succeeded.

@@ -60,6 +60,13 @@ func (k *Keeper) note(part string, err error) {
 
 // Status says whether there are enough exact hours for signals, and else why not.
 func (k *Keeper) Status() Status {
+	if k.Amend != nil {
+		return k.Amend(k.status())
+	}
+	return k.status()
+}
+
+func (k *Keeper) status() Status {
 	k.mu.Lock()
 	s, problems := k.state, maps.Clone(k.problems)
 	k.mu.Unlock()

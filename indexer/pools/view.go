@@ -54,6 +54,11 @@ func (db DB) ArchiveView(ctx context.Context, hour time.Time) (*View, error) {
 	return db.view(ctx, hour, FromArchive)
 }
 
+// LatestView is ArchiveView, with snapshots for the hours that the archive lacks.
+func (db DB) LatestView(ctx context.Context, hour time.Time) (*View, error) {
+	return db.view(ctx, hour, FromHead)
+}
+
 func (db DB) view(ctx context.Context, hour time.Time, source Source) (*View, error) {
 	v := &View{Hour: hour.UTC(), AsOf: hour.UTC().Add(time.Hour), Source: source}
 	relation := `@._archive_rows`

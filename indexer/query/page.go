@@ -128,7 +128,9 @@ func (db *DB) page(ctx context.Context, catalog *Catalog, request Request) (*Pag
 			return err
 		}
 		db.queueExtent(c, r.sources, &stored)
-		if r.after != nil {
+		if r.Name == signalsView {
+			r.queueSignalMarks(c, &stored.latest, &verdict)
+		} else if r.after != nil {
 			passed, newest := r.passed()
 			r.queueTouched(c, passed, newest, &verdict)
 		}

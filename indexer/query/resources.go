@@ -64,6 +64,9 @@ var fixedResources = []struct {
 		About: "What a position in a pool would have earned.", Paths: []string{"/v1/pools/metrics", "/v1/pools/{pool}/metrics"},
 		Key: []string{"hour", "pool", "range_bps"},
 	}},
+	{signalsView, "", "as_of", Resource{
+		About: "The signals of the whole group.", Paths: []string{"/v1/signals", "/v1/pools/{pool}/signals"}, Key: []string{"id"},
+	}},
 }
 
 func (c *Catalog) addResources() {

@@ -29,7 +29,7 @@ type farewell struct{ error }
 
 var errSlow = farewell{errors.New("too slow: connect again with the cursor")}
 
-// subscriber is one connection to /v1/stream.
+// subscriber is one connection to a stream.
 type subscriber struct {
 	transport
 	now     func() time.Time
@@ -49,20 +49,27 @@ func serveStream(source *Source, w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	defer reader.Close()
-	s := &subscriber{now: source.Now, cursor: reader.Cursor()}
+	subscribe(source, w, r, reader.Cursor(), func(ctx context.Context, s *subscriber, fail context.CancelCauseFunc) error {
+		var transactions <-chan []byte
+		if pending {
+			transactions = source.mempool.listen(ctx, source, options.Events, fail)
+		}
+		return s.relay(ctx, batches(ctx, reader.Next, fail), transactions)
+	})
+	return nil
+}
+
+// subscribe accepts a connection, and serves it until relay returns why it has stopped.
+func subscribe(source *Source, w http.ResponseWriter, r *http.Request, cursor string, relay func(context.Context, *subscriber, context.CancelCauseFunc) error) {
+	s := &subscriber{now: source.Now, cursor: cursor}
 	var ctx context.Context
 	if s.transport, ctx = accept(w, r); s.transport == nil {
-		return nil
+		return
 	}
 	defer s.close()
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
-	var transactions <-chan []byte
-	if pending {
-		transactions = source.mempool.listen(ctx, source, options.Events, fail)
-	}
-	s.leave(s.relay(ctx, batches(ctx, reader, fail), transactions), source)
-	return nil
+	s.leave(relay(ctx, s, fail), source)
 }
 
 func streamOptions(source *Source, r *http.Request) (o feed.Options, pending bool, err error) {
@@ -93,11 +100,11 @@ func streamOptions(source *Source, r *http.Request) (o feed.Options, pending boo
 }
 
 // batches reads one batch ahead.
-func batches(ctx context.Context, reader *feed.Reader, fail context.CancelCauseFunc) <-chan feed.Batch {
-	out := make(chan feed.Batch)
+func batches[B any](ctx context.Context, next func(context.Context) (B, error), fail context.CancelCauseFunc) <-chan B {
+	out := make(chan B)
 	go func() {
 		for {
-			batch, err := reader.Next(ctx)
+			batch, err := next(ctx)
 			if err != nil {
 				fail(err)
 				return

@@ -1,7 +1,14 @@
 package signals
 
 import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
 	"github.com/chainindexer/chainindexer/api/v1alpha1"
+	"github.com/chainindexer/chainindexer/indexer/plan"
 	"github.com/chainindexer/chainindexer/indexer/pools"
 )
 
@@ -13,4 +20,52 @@ type Rule struct {
 	Name string
 	// Judge returns the signal's figures, or nil. It sees nothing but the window, so a backtest cannot look ahead.
 	Judge func(*pools.Window) (figures any, err error)
+	// Confirm, if there is one, may still drop a signal for what the database holds.
+	Confirm func(context.Context, pools.DB, *pools.Window) (bool, error)
+}
+
+// Check refuses signals that can never be sent. A custom rule's expression is no reason to.
+func Check(spec *v1alpha1.Signals, p *plan.Plan) error {
+	switches := map[string]v1alpha1.SignalSwitch{"netApr": spec.NetAPR.SignalSwitch, "burst": spec.Burst.SignalSwitch}
+	for _, rule := range spec.Rules {
+		switches["rules: "+rule.Name] = rule.SignalSwitch
+	}
+	for _, name := range slices.Sorted(maps.Keys(switches)) {
+		if s := switches[name]; !s.Disabled && s.Floor() > 0 && len(p.Pools.Stablecoins) == 0 {
+			return fmt.Errorf("signals.%s: minValueLocked is in dollars, which takes pools.stablecoins", name)
+		}
+	}
+	return CheckRisks(spec, p)
+}
+
+// rulesOf returns the rules that are switched on and, by name, why custom ones are left out.
+func rulesOf(spec *v1alpha1.Signals, p *plan.Plan) (rules []Rule, mistakes map[string]error) {
+	if !spec.NetAPR.Disabled {
+		rules = append(rules, netAPRRule(spec.NetAPR))
+	}
+	if !spec.Burst.Disabled {
+		rules = append(rules, burstRule(spec.Burst))
+	}
+	custom, mistakes := compile(spec.Rules)
+	return slices.Concat(rules, backstops(spec, p), custom), mistakes
+}
+
+// apply judges each pool of a view. failure is the rule's on the first pool where it has one, and stops no other.
+func (r *Rule) apply(ctx context.Context, db pools.DB, v *pools.View) (signals []Signal, failure, err error) {
+	for _, w := range v.Windows {
+		figures, err := r.Judge(w)
+		if err != nil && failure == nil {
+			failure = fmt.Errorf("it fails on pool %s in the hour %s: %w", w.ID, v.Hour.Format(time.RFC3339), err)
+		}
+		fires := err == nil && figures != nil
+		if fires && r.Confirm != nil {
+			if fires, err = r.Confirm(ctx, db, w); err != nil {
+				return nil, nil, err
+			}
+		}
+		if fires {
+			signals = append(signals, Signal{Kind: r.Kind, Category: r.Category, Pool: w.Pool, Rule: r.Name, AsOf: v.AsOf, Source: v.Source, Figures: figures})
+		}
+	}
+	return signals, failure, nil
 }

@@ -60,7 +60,16 @@ func (s *Signal) subject() subject {
 	return about
 }
 
-func (s *Signal) pair() string { return s.Pool.Tokens[0].Symbol + "/" + s.Pool.Tokens[1].Symbol }
+// Pair is the symbols of the pool's tokens, which may lie.
+func (s *Signal) Pair() string { return s.Pool.Tokens[0].Symbol + "/" + s.Pool.Tokens[1].Symbol }
+
+// cooldown is long enough for a pull to leave the hours that it is compared with.
+func cooldown(spec *v1alpha1.Signals, kind Kind) time.Duration {
+	if kind == LiquidityPull {
+		return max(spec.Cooldown.Duration, time.Duration(spec.LiquidityPull.Hours+1)*time.Hour)
+	}
+	return spec.Cooldown.Duration
+}
 
 // lockSQL holds the group's lock until the transaction ends, which the server sees to if this process freezes.
 const lockSQL = `
@@ -74,7 +83,7 @@ const sendSQL = `
 		RETURNING *
 	), sent AS (
 		INSERT INTO @._group_signals (chain, kind, pool, rule, wallet, as_of, resource, category, dex, pair, source, figures, score_due)
-		SELECT chain, kind, pool, nullif(rule, ''), nullif(wallet, ''), as_of, $8, $9, $10, $11, $12, $13, as_of + nullif($14::interval, '0') FROM due
+		SELECT chain, kind, pool, nullif(rule, ''), nullif(wallet, ''), as_of, $8, $9, $10, $11, $12, $13, $14 FROM due
 		RETURNING id, chain
 	)
 	SELECT pg_notify('lpsignal_signals', json_build_object('chain', chain, 'id', id)::text) FROM sent`
@@ -94,10 +103,8 @@ func (w *Watcher) Send(ctx context.Context, tx pools.DB, signals ...Signal) erro
 			w.Log.Error("a signal is left out for its figures", "kind", s.Kind, "pool", s.Pool.ID, "error", err)
 			continue
 		}
-		batch.Queue(send, w.ChainID, s.Kind, about.pool, about.rule, []byte(about.wallet), s.AsOf, w.Spec.Cooldown.Duration,
-			w.Resource, s.Category, s.Pool.Dex, s.pair(), s.Source, figures, scoredAfter[s.Kind])
+		batch.Queue(send, w.ChainID, s.Kind, about.pool, about.rule, []byte(about.wallet), s.AsOf, cooldown(w.Spec, s.Kind),
+			w.Resource, s.Category, s.Pool.Dex, s.Pair(), s.Source, figures, s.scoreDue())
 	}
 	return tx.SendBatch(ctx, batch).Close()
 }
-
-var scoredAfter = map[Kind]time.Duration{NetAPR: 7 * 24 * time.Hour, Burst: 24 * time.Hour}

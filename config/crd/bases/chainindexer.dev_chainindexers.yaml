@@ -1728,6 +1728,32 @@ spec:
                         rule: has(self.url) != has(self.urlFrom)
                       - message: set exchange, or routingKey to the name of a queue
                         rule: has(self.exchange) || has(self.routingKey)
+                    signals:
+                      description: |-
+                        Sends the group's signals in place of events; {} sends all. from is then latest, start or a signal's id, and
+                        level and order do not apply.
+                      properties:
+                        chains:
+                          description: Chain ids. Defaults to all chains of the group.
+                          items:
+                            format: int64
+                            type: integer
+                          maxItems: 256
+                          type: array
+                        kinds:
+                          description: Defaults to all kinds.
+                          items:
+                            enum:
+                            - net_apr
+                            - burst
+                            - smart_lp
+                            - liquidity_pull
+                            - depeg
+                            - custom
+                            type: string
+                          maxItems: 6
+                          type: array
+                      type: object
                     timeout:
                       default: 15s
                       description: How long to wait for a connection or an acknowledgement
@@ -1918,6 +1944,9 @@ spec:
                   - message: set exactly one of webhook, kafka, rabbitmq and nats
                     rule: '[has(self.webhook), has(self.kafka), has(self.rabbitmq),
                       has(self.nats)].exists_one(set, set)'
+                  - message: 'a sink gets events or signals, not both: add a second
+                      sink'
+                    rule: '!has(self.signals) || !has(self.events)'
                 maxItems: 16
                 type: array
                 x-kubernetes-list-map-keys:

@@ -1,0 +1,278 @@
+package signals
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"math/rand/v2"
+	"net/http"
+	"net/url"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/chainindexer/chainindexer/hack/devnet"
+	"github.com/chainindexer/chainindexer/test/brokers"
+	"github.com/chainindexer/chainindexer/test/harness"
+)
+
+// everyHour has each pool that traded send two signals an hour, from two of the writer's loops.
+var everyHour = "cooldown: 1h, rules: [" + rulesOf("opportunity", "good", "hour.swap_count > 0") + ", " + rulesOf("risk", "bad", "hour.swap_count > 0") + "]"
+
+type member struct {
+	*market
+	ix *harness.Indexer
+}
+
+// join starts a chain with one pool, and its indexer on the database of another.
+func join(t *testing.T, database *harness.Indexer, chainID int64, namespace, schema, more string) member {
+	m := member{newMarket(t, chainID), database.Twin()}
+	m.pool("ANY", 1e6)
+	m.usualHours(1)
+	m.finalize()
+	m.ix.Apply("database: {schema: %s}\n%s%s", schema, m.spec(m.proxy.URL, "group: desk, "+everyHour), more)
+	manifest, err := os.ReadFile(m.ix.File)
+	require.NoError(t, err)
+	text := strings.Replace(string(manifest), "{name: test}", fmt.Sprintf("{name: %s, namespace: %s}", schema, namespace), 1)
+	require.NoError(t, os.WriteFile(m.ix.File, []byte(text), 0o600))
+	m.ix.Start("--clock-file", m.clock)
+	m.ix.AwaitRows(fmt.Sprintf(`SELECT count(*) FROM %s.opp_cursor`, schema), "1")
+	return m
+}
+
+// tradeIn ends an hour that has a swap.
+func (m *market) tradeIn(hour int) {
+	busy(m.pools[0], 1, 0)
+	m.mine(hour, 30)
+	m.mine(hour+1, 0)
+	m.finalize()
+}
+
+// wanderer subscribes to any of some pods by any transport, leaves at random, and comes back with its cursor.
+type wanderer struct {
+	mu  sync.Mutex
+	ids []string
+}
+
+func (w *wanderer) run(ctx context.Context, t *testing.T, seed uint64, addresses []string) {
+	rng, cursor := rand.New(rand.NewPCG(seed, 0)), ""
+	for ctx.Err() == nil {
+		visit, leave := context.WithTimeout(ctx, time.Duration(50+rng.IntN(500))*time.Millisecond)
+		address := "http://" + addresses[rng.IntN(len(addresses))] + "/v1/signals/stream?from=start"
+		next, err := []transport{overSocket, overEvents}[rng.IntN(2)](visit, address, cursor)
+		for left := 1 + rng.IntN(5); left > 0 && err == nil; {
+			var m message
+			if m, err = next(); err != nil {
+				break
+			}
+			if cursor = m.Cursor; m.Type == "signal" {
+				w.mu.Lock()
+				w.ids, left = append(w.ids, fmt.Sprint(m.Data.ID)), left-1
+				w.mu.Unlock()
+			}
+		}
+		if deadline, _ := visit.Deadline(); visit.Err() == nil && time.Now().Before(deadline) {
+			assert.NoError(t, err)
+		}
+		leave()
+	}
+}
+
+func (w *wanderer) seen() []string {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return slices.Clone(w.ids)
+}
+
+func TestAGroupHasOneOrder(t *testing.T) {
+	t.Parallel()
+	hook := brokers.NewWebhook(t)
+	fields, secrets := hook.Sink()
+	sink := fmt.Sprintf("\nsinks: [{name: hook, signals: {kinds: [custom], chains: [1002, 1003]}, %s}]%s%s", fields, brokers.TLSSecret(), secrets)
+	db := harness.New(t, "")
+	members := []member{join(t, db, 1001, "default", "test", sink), join(t, db, 1002, "default", "second", ""), join(t, db, 1003, "default", "third", "")}
+	first := members[0].ix
+	standby := members[1].ix.Twin()
+	standby.Start("--clock-file", members[1].clock)
+	addresses := []string{first.Address("listen"), members[2].ix.Address("listen"), standby.Address("listen")}
+
+	// The first chain's commits are slow, so that the others take later ids meanwhile.
+	table := first.Rows(`SELECT format('%I._signals', nspname) FROM pg_namespace WHERE nspname LIKE 'signals:desk:%'`)[0]
+	first.Rows(`CREATE FUNCTION dawdle() RETURNS trigger LANGUAGE plpgsql AS
+		'BEGIN PERFORM pg_sleep(CASE NEW.chain WHEN 1001 THEN 0.3 ELSE random() / 20 END); RETURN NULL; END'`)
+	first.Rows(`CREATE CONSTRAINT TRIGGER dawdle AFTER INSERT ON ` + table + ` INITIALLY DEFERRED FOR EACH ROW EXECUTE FUNCTION dawdle()`)
+	ctx, stop := context.WithCancel(t.Context())
+	var running sync.WaitGroup
+	defer running.Wait()
+	defer stop()
+	wanderers := make([]wanderer, 3)
+	for i := range wanderers {
+		running.Go(func() { wanderers[i].run(ctx, t, uint64(i), addresses) })
+	}
+	const hours = 6
+	for hour := 1; hour <= hours; hour++ {
+		members[0].tradeIn(hour)
+		first.AwaitRows(fmt.Sprintf(`SELECT EXISTS (SELECT FROM pg_stat_activity WHERE datname = current_database() AND wait_event = 'PgSleep')
+			OR (SELECT count(*) = %d FROM signals WHERE chain = 1001)`, 2*hour), "t")
+		members[1].tradeIn(hour)
+		members[2].tradeIn(hour)
+		first.AwaitRows(`SELECT count(*) FROM signals`, fmt.Sprint(6*hour))
+	}
+	ids := first.Rows(`SELECT id FROM signals ORDER BY id`)
+	for i := range wanderers {
+		first.Await(func() error {
+			if seen := wanderers[i].seen(); !slices.Contains(seen, ids[len(ids)-1]) {
+				return fmt.Errorf("subscriber %d has only %v", i, seen)
+			}
+			return nil
+		})
+		require.Equal(t, ids, wanderers[i].seen())
+	}
+	stop()
+
+	t.Run("a page's cursor is good on any member", func(t *testing.T) {
+		var paged []string
+		for path, turn := "/v1/signals?limit=7", 0; path != ""; turn++ {
+			p := get[signal](t, members[turn%3].ix, path)
+			for _, s := range p.Items {
+				paged = append(paged, fmt.Sprint(s.ID))
+			}
+			if path = ""; p.Next != nil {
+				path = "/v1/signals?limit=7&cursor=" + *p.Next
+			}
+		}
+		assert.Equal(t, ids, paged)
+	})
+	t.Run("GraphQL", func(t *testing.T) {
+		_, body := standby.Get("/graphql?query=" + url.QueryEscape(`{ signals(first: 1, order: desc) { nodes { id kind } } }`))
+		assert.JSONEq(t, `{"data":{"signals":{"nodes":[{"id":`+ids[len(ids)-1]+`,"kind":"custom"}]}}}`, body)
+	})
+	t.Run("a sink gets the chains that it names", func(t *testing.T) {
+		want := first.Rows(`SELECT id FROM signals WHERE chain <> 1001 ORDER BY id`)
+		first.Await(func() error {
+			var got []string
+			for _, body := range hook.Messages() {
+				var m message
+				require.NoError(t, json.Unmarshal(body, &m))
+				got = append(got, fmt.Sprint(m.Data.ID))
+			}
+			if !slices.Equal(want, got) {
+				return fmt.Errorf("the sink has %v, not %v", got, want)
+			}
+			return nil
+		})
+	})
+	t.Run("a chain is Delayed past 45 minutes, also one whose indexer has died", func(t *testing.T) {
+		first.AwaitRows(`SELECT count(DISTINCT archived_until) FROM signal_chains`, "1")
+		members[2].ix.Kill()
+		for _, m := range members[:2] {
+			m.mine(hours+2, 0)
+			m.finalize()
+		}
+		awaitTime(first, `SELECT min(archived_until) FROM signal_chains WHERE chain <> 1003`, at(hours+2, 0))
+		for minutes, third := range map[int]string{45: "Synced", 46: "Delayed"} {
+			require.NoError(t, devnet.SetClock(members[0].clock, at(hours+2, minutes)))
+			type state struct{ Resource, State string }
+			want := []state{{"test", "Synced"}, {"second", "Synced"}, {"third", third}}
+			first.Await(func() error {
+				if got := get[state](t, first, "/v1/signals/chains").Items; !slices.Equal(want, got) {
+					return fmt.Errorf("the chains are %v, not %v", got, want)
+				}
+				return nil
+			})
+		}
+	})
+	t.Run("another namespace has another group", func(t *testing.T) {
+		stranger := join(t, db, 1004, "elsewhere", "stranger", "")
+		stranger.tradeIn(1)
+		first.AwaitRows(`SELECT id, chain FROM stranger.signals ORDER BY id`, "1|1004", "2|1004")
+		assert.Equal(t, ids, first.Rows(`SELECT id FROM signals ORDER BY id`))
+		code, _ := stranger.ix.Get("/v1/signals?limit=1&cursor=" + *get[signal](t, first, "/v1/signals?limit=1").Next)
+		assert.Equal(t, http.StatusGone, code)
+	})
+}
+
+func TestCursorsAndReaders(t *testing.T) {
+	t.Parallel()
+	m := newMarket(t, devnet.ChainID)
+	m.pool("ANY", 1e6)
+	m.usualHours(1)
+	m.finalize()
+	ix := m.start(everyHour)
+	stream := func(parameters string) func() message {
+		ctx, cancel := context.WithTimeout(t.Context(), harness.Patience)
+		t.Cleanup(cancel)
+		next, err := overEvents(ctx, "http://"+ix.Address("listen")+"/v1/signals/stream?"+parameters, "")
+		require.NoError(t, err)
+		return func() message {
+			for {
+				received, err := next()
+				if require.NoError(t, err); received.Type != "progress" {
+					return received
+				}
+			}
+		}
+	}
+	trade := func(hour, signals int) {
+		m.tradeIn(hour)
+		ix.AwaitRows(`SELECT count(*) FROM signals`, fmt.Sprint(signals))
+	}
+	trade(1, 2)
+	ix.Stop()
+	restore := ix.Backup()
+	ix.Start("--clock-file", m.clock)
+	ix.AwaitCondition("Ready", "Indexing")
+
+	listener, err := ix.DB.Acquire(t.Context())
+	require.NoError(t, err)
+	_, err = listener.Exec(t.Context(), "LISTEN lpsignal_signals")
+	require.NoError(t, err)
+	latest, second := stream("category=risk"), stream("from=2")
+	trade(2, 4)
+	note, err := listener.Conn().WaitForNotification(t.Context())
+	require.NoError(t, err)
+	assert.JSONEq(t, `{"chain": 1337, "id": 3}`, note.Payload)
+	listener.Release()
+	assert.Equal(t, at(3, 0), latest().Data.AsOf)
+	kept, lost := second(), second()
+	assert.Equal(t, []int64{2, 3}, []int64{kept.Data.ID, lost.Data.ID})
+	paged := *get[signal](t, ix, "/v1/signals?limit=3").Next
+
+	for parameters, fault := range map[string]string{"from=soon": "write latest, start or", "cursor=7": "use from", "kinds=burst": "its filters are"} {
+		code, body := ix.Get("/v1/signals/stream?" + parameters)
+		assert.Equal(t, http.StatusBadRequest, code)
+		assert.Contains(t, body, fault)
+	}
+
+	// The restored database gives the ids 3 and 4 out again.
+	ix.Stop()
+	restore()
+	ix.Start("--clock-file", m.clock)
+	ix.AwaitRows(`SELECT max(id) FROM signals`, "4")
+	for _, path := range []string{"/v1/signals/stream?cursor=" + lost.Cursor, "/v1/signals?limit=3&cursor=" + paged} {
+		code, body := ix.Get(path)
+		assert.Equal(t, http.StatusGone, code, body)
+	}
+	assert.EqualValues(t, 3, stream("cursor="+kept.Cursor)().Data.ID)
+
+	// A resource takes its cooldowns into a group, whose signals its readers may see and nothing else.
+	role := fmt.Sprint("reader", rand.Uint64())
+	ix.Rows(`CREATE ROLE ` + role)
+	defer ix.Rows(`DROP OWNED BY ` + role + `; DROP ROLE ` + role)
+	ix.Apply("database: {readers: [%s]}\n%s", role, m.spec(m.proxy.URL, "group: desk, "+strings.Replace(everyHour, "1h", "2h", 1)))
+	ix.AwaitRows(`SELECT count(*) FROM signals`, "0")
+	m.tradeIn(3)
+	awaitArchived(ix, 4)
+	trade(4, 2)
+	assert.Equal(t, []string{"t"}, ix.Rows(`SELECT DISTINCT as_of = $1 FROM signals`, at(5, 0)))
+	_, err = ix.DB.Exec(t.Context(), `SET LOCAL ROLE `+role+`; TABLE signals; TABLE signal_chains`)
+	require.NoError(t, err)
+	_, err = ix.DB.Exec(t.Context(), `SET LOCAL ROLE `+role+`; DELETE FROM signals`)
+	assert.ErrorContains(t, err, "permission denied")
+}

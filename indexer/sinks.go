@@ -15,7 +15,6 @@ import (
 	"github.com/chainindexer/chainindexer/indexer/feed/sink/rabbitmq"
 	"github.com/chainindexer/chainindexer/indexer/feed/sink/webhook"
 	"github.com/chainindexer/chainindexer/indexer/plan"
-	"github.com/chainindexer/chainindexer/indexer/signals"
 )
 
 // checkSinks refuses sinks that cannot work with the plan.
@@ -46,7 +45,7 @@ func (s *session) deliver(ctx context.Context, indexed <-chan struct{}) error {
 			Report: func(status v1alpha1.SinkStatus) { s.publish(func() { s.sinks[spec.Name] = status }) },
 		}
 		if spec.Signals != nil {
-			loop.Source = &sink.Signals{Feed: &signals.Feed{DB: source.DB}, Spec: spec, Indexed: over}
+			loop.Source = &sink.Signals{Feed: source.Signals, Spec: spec, Indexed: over}
 		}
 		group.Go(func() error {
 			err := loop.Run(ctx)

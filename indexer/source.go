@@ -7,6 +7,7 @@ import (
 	"github.com/chainindexer/chainindexer/indexer/feed"
 	"github.com/chainindexer/chainindexer/indexer/query"
 	"github.com/chainindexer/chainindexer/indexer/server"
+	"github.com/chainindexer/chainindexer/indexer/signals"
 	"github.com/chainindexer/chainindexer/indexer/store"
 )
 
@@ -27,7 +28,7 @@ func (e *Engine) adopt(next *setup) error {
 	}
 	source := &server.Source{Resource: next.ci, Plan: next.plan, Pool: next.pool, HeadDepth: next.config.HeadDepth, Now: e.Now, Log: e.Log}
 	if old != nil && old.Resource.SchemaName() == next.ci.SchemaName() && old.Resource.Spec.Database.URL == db.URL && bytes.Equal(old.Resource.Spec.Database.CA, db.CA) {
-		source.DB, source.Feed = old.DB, old.Feed
+		source.DB, source.Feed, source.Signals = old.DB, old.Feed, old.Signals
 	} else {
 		config, err := store.Config(db.URL, store.WithCA(db.CA), store.WithConnections(readerConnections))
 		if err != nil {
@@ -36,7 +37,7 @@ func (e *Engine) adopt(next *setup) error {
 		if source.DB, err = query.Open(config, next.ci.SchemaName()); err != nil {
 			return err
 		}
-		if source.Feed = feed.New(source.DB); old != nil {
+		if source.Feed, source.Signals = feed.New(source.DB), signals.NewFeed(source.DB); old != nil {
 			defer old.Close()
 		}
 	}

@@ -63,7 +63,7 @@ func (g *graphQL) serve(source *Source, w http.ResponseWriter, r *http.Request) 
 		_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(query.Timeout + writeTimeout))
 	}
 	server.Serve(&graph.Backend{
-		DB: source.DB, Feed: source.Feed, HeadDepth: source.HeadDepth,
+		DB: source.DB, Feed: source.Feed, Signals: source.Signals, HeadDepth: source.HeadDepth,
 		Authorize: func(authorization string) error {
 			if denied == nil {
 				return nil

@@ -37,7 +37,7 @@ func describe(source *Source, catalog *query.Catalog) ([]byte, error) {
 		doc.Security = openapi3.SecurityRequirements{{"token": {}}}
 	}
 	// These have capitals, which no view's name has.
-	for name, value := range map[string]any{"Problem": problem{}, "Envelope": envelope{}, "Catalog": contents{}, "Activity": query.Activity{}} {
+	for name, value := range map[string]any{"Problem": problem{}, "Envelope": envelope{}, "Catalog": contents{}, "Activity": query.Activity{}, "Chains": chainList{}} {
 		schema, err := openapi3gen.NewSchemaRefForValue(value, nil)
 		if err != nil {
 			return nil, err
@@ -61,6 +61,7 @@ func describe(source *Source, catalog *query.Catalog) ([]byte, error) {
 		parameter("event", "contract/event. Without it, all logs count.", openapi3.NewStringSchema()),
 		parameter("buckets", "The most buckets.", countSchema(query.DefaultBuckets, query.MaxBuckets)),
 		parameter("fromTime", timeHelp, openapi3.NewStringSchema()), parameter("toTime", timeHelp, openapi3.NewStringSchema()))
+	add("/v1/signals/chains", "Chains", "Whether each chain of the group is Synced or Delayed.", component("Chains"))
 	for _, r := range catalog.Resources {
 		doc.Components.Schemas[r.Name] = rowSchema(r).NewRef()
 		page := openapi3.NewObjectSchema()

@@ -54,7 +54,7 @@ func Handler(indexer Indexer) http.Handler {
 	guarded("GET /v1/catalog", serveCatalog)
 	guarded("GET /v1/activity", serveActivity)
 	guarded("GET /v1/stream", serveStream)
-	guarded("GET /v1/signals/stream", new(signalStreams).serve)
+	guarded("GET /v1/signals/stream", serveSignalStream)
 	guarded("GET /v1/signals/chains", serveSignalChains)
 	guarded("GET /v1/", newLists().serve)
 	guarded("GET /openapi.json", new(openAPI).serve)

@@ -9,6 +9,7 @@ import (
 	"github.com/chainindexer/chainindexer/indexer/fetch"
 	"github.com/chainindexer/chainindexer/indexer/plan"
 	"github.com/chainindexer/chainindexer/indexer/query"
+	"github.com/chainindexer/chainindexer/indexer/signals"
 )
 
 // Source is a resource and its rows. An edit makes a new one.
@@ -17,6 +18,7 @@ type Source struct {
 	Plan      *plan.Plan
 	DB        *query.DB
 	Feed      *feed.Feed
+	Signals   *signals.Feed
 	Pool      *fetch.Pool
 	HeadDepth uint64
 	Now       func() time.Time

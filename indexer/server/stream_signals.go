@@ -5,29 +5,13 @@ import (
 	"context"
 	"fmt"
 	"net/http"
-	"sync"
 	"time"
 
 	"github.com/chainindexer/chainindexer/indexer/query"
 	"github.com/chainindexer/chainindexer/indexer/signals"
 )
 
-// signalStreams keeps the feed of the present database. That of an earlier one ends with its connections.
-type signalStreams struct {
-	mu   sync.Mutex
-	feed *signals.Feed
-}
-
-func (f *signalStreams) feedOf(source *Source) *signals.Feed {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if f.feed == nil || f.feed.DB != source.DB {
-		f.feed = &signals.Feed{DB: source.DB}
-	}
-	return f.feed
-}
-
-func (f *signalStreams) serve(source *Source, w http.ResponseWriter, r *http.Request) error {
+func serveSignalStream(source *Source, w http.ResponseWriter, r *http.Request) error {
 	p := parametersOf(r)
 	from, _ := p.text("from")
 	cursor, _ := p.text("cursor")
@@ -35,7 +19,7 @@ func (f *signalStreams) serve(source *Source, w http.ResponseWriter, r *http.Req
 		return p.err
 	}
 	opening, opened := context.WithTimeout(r.Context(), keepAlive)
-	reader, err := f.feedOf(source).Open(opening, signals.Options{From: from, Cursor: cmp.Or(r.Header.Get("Last-Event-ID"), cursor), Filter: query.Filter(p.rest)})
+	reader, err := source.Signals.Open(opening, signals.Options{From: from, Cursor: cmp.Or(r.Header.Get("Last-Event-ID"), cursor), Filter: query.Filter(p.rest)})
 	if opened(); err != nil {
 		return err
 	}
@@ -76,6 +60,10 @@ func (s *subscriber) relaySignals(ctx context.Context, batches <-chan signals.Ba
 	}
 }
 
+type chainList struct {
+	Items []signals.Chain `json:"items"`
+}
+
 func serveSignalChains(source *Source, w http.ResponseWriter, r *http.Request) error {
 	if err := parametersOf(r).done(); err != nil {
 		return err
@@ -86,5 +74,5 @@ func serveSignalChains(source *Source, w http.ResponseWriter, r *http.Request) e
 	if err != nil {
 		return err
 	}
-	return writeJSON(w, map[string]any{"items": chains})
+	return writeJSON(w, chainList{chains})
 }

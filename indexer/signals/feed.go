@@ -20,13 +20,16 @@ const (
 
 // Feed serves a group's signals by cursor. Its readers share one poll, which runs only while there are any.
 type Feed struct {
-	DB *query.DB
+	db *query.DB
 
 	mu      sync.Mutex
 	readers int
 	stop    context.CancelFunc
 	changed chan struct{}
 }
+
+// NewFeed returns a feed, whose readers end when the database is closed.
+func NewFeed(db *query.DB) *Feed { return &Feed{db: db} }
 
 // Options say what a reader gets.
 type Options struct {
@@ -84,7 +87,7 @@ func (f *Feed) Open(ctx context.Context, o Options) (*Reader, error) {
 	case o.From != "start" && (err != nil || first < 0):
 		return nil, query.Invalidf("from is %.80q: write latest, start or a signal's id", o.From)
 	}
-	err = f.DB.Read(ctx, func(s *query.Snapshot) (err error) {
+	err = f.db.Read(ctx, func(s *query.Snapshot) (err error) {
 		if o.Cursor == "" {
 			if r.after, err = s.SignalBefore(ctx, first); err != nil {
 				return err
@@ -131,7 +134,7 @@ func (f *Feed) poll(ctx context.Context) {
 			return
 		case <-tick:
 		}
-		if last, err := f.DB.LastSignal(ctx); err != nil || last != known {
+		if last, err := f.db.LastSignal(ctx); err != nil || last != known {
 			f.mu.Lock()
 			close(f.changed)
 			f.changed, known = make(chan struct{}), last
@@ -166,7 +169,7 @@ func (r *Reader) Read(ctx context.Context) (batch Batch, err error) {
 	r.changed = nil
 	var rows []query.Signal
 	var last query.Mark
-	err = r.feed.DB.Read(ctx, func(s *query.Snapshot) (err error) {
+	err = r.feed.db.Read(ctx, func(s *query.Snapshot) (err error) {
 		rows, last, err = s.Signals(ctx, r.after, r.filter, batchSize)
 		return err
 	})

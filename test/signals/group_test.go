@@ -152,6 +152,18 @@ func TestAGroupHasOneOrder(t *testing.T) {
 	t.Run("GraphQL", func(t *testing.T) {
 		_, body := standby.Get("/graphql?query=" + url.QueryEscape(`{ signals(first: 1, order: desc) { nodes { id kind } } }`))
 		assert.JSONEq(t, `{"data":{"signals":{"nodes":[{"id":`+ids[len(ids)-1]+`,"kind":"custom"}]}}}`, body)
+
+		subscription := `{"query": "subscription { signals(from: \"start\", where: {chain: {eq: 1003}}) { data { id } } }"}`
+		request, _ := http.NewRequestWithContext(t.Context(), http.MethodPost, "http://"+standby.Address("listen")+"/graphql", strings.NewReader(subscription))
+		request.Header.Set("Content-Type", "application/json")
+		request.Header.Set("Accept", "text/event-stream")
+		next, err := events(request)
+		require.NoError(t, err)
+		for _, id := range first.Rows(`SELECT id FROM signals WHERE chain = 1003 ORDER BY id`) {
+			data, err := next()
+			require.NoError(t, err)
+			require.JSONEq(t, `{"data":{"signals":{"data":{"id":`+id+`}}}}`, data)
+		}
 	})
 	t.Run("a sink gets the chains that it names", func(t *testing.T) {
 		want := first.Rows(`SELECT id FROM signals WHERE chain <> 1001 ORDER BY id`)

@@ -38,7 +38,19 @@ func overSocket(ctx context.Context, url, cursor string) (func() (message, error
 func overEvents(ctx context.Context, url, cursor string) (func() (message, error), error) {
 	request, _ := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
 	request.Header.Set("Last-Event-ID", cursor)
-	reply, err := http.DefaultClient.Do(request) //nolint:bodyclose // the context closes it
+	next, err := events(request)
+	return func() (m message, err error) {
+		data, err := next()
+		if err != nil {
+			return m, err
+		}
+		return m, json.Unmarshal([]byte(data), &m)
+	}, err
+}
+
+// events returns what reads the data of a request's server-sent events.
+func events(request *http.Request) (func() (string, error), error) {
+	reply, err := http.DefaultClient.Do(request) //nolint:bodyclose // the request's context closes it
 	if err != nil {
 		return nil, err
 	}
@@ -46,14 +58,11 @@ func overEvents(ctx context.Context, url, cursor string) (func() (message, error
 		return nil, fmt.Errorf("the stream answers %s", reply.Status)
 	}
 	lines := bufio.NewReader(reply.Body)
-	return func() (m message, err error) {
+	return func() (string, error) {
 		for {
 			line, err := lines.ReadString('\n')
-			if err != nil {
-				return m, err
-			}
-			if data, ok := strings.CutPrefix(line, "data: "); ok {
-				return m, json.Unmarshal([]byte(data), &m)
+			if data, ok := strings.CutPrefix(line, "data: "); ok || err != nil {
+				return data, err
 			}
 		}
 	}, nil

@@ -124,6 +124,10 @@ func newSchema(catalog *query.Catalog) (*schema, error) {
 		if r.ContractID != 0 {
 			message := b.define("type", row+"Message", messageFields, "data: "+row)
 			subscriptions = append(subscriptions, fmt.Sprintf("%q %s(%s, %s): %s!", r.About, name, feedArguments, filters, message))
+		} else if r.Name == signalsField {
+			message := b.define("type", row+"Message", "cursor: String!", "data: "+row+"!")
+			subscriptions = append(subscriptions, fmt.Sprintf(`%q %s("latest, start or a signal's id." from: String = "latest", cursor: String, %s): %s!`,
+				r.About, name, filters, message))
 		}
 	}
 	fmt.Fprintf(&b.text, "type Query {\n%s\n}\ntype Subscription {\n%s\n}\n", strings.Join(queries, "\n"), strings.Join(subscriptions, "\n"))

@@ -16,6 +16,7 @@ import (
 
 	"github.com/chainindexer/chainindexer/indexer/feed"
 	"github.com/chainindexer/chainindexer/indexer/query"
+	"github.com/chainindexer/chainindexer/indexer/signals"
 )
 
 const (
@@ -27,6 +28,7 @@ const (
 type Backend struct {
 	DB        *query.DB
 	Feed      *feed.Feed
+	Signals   *signals.Feed
 	HeadDepth uint64
 	// Authorize checks the credentials that come over a WebSocket.
 	Authorize func(authorization string) error

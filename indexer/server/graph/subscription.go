@@ -10,6 +10,7 @@ import (
 
 	"github.com/chainindexer/chainindexer/indexer/feed"
 	"github.com/chainindexer/chainindexer/indexer/query"
+	"github.com/chainindexer/chainindexer/indexer/signals"
 )
 
 // slowAfter is how long a subscriber may take to accept a message. Each message has the cursor to come back with.
@@ -30,7 +31,13 @@ func (s *schema) feedOptions(f *field) (o feed.Options, err error) {
 	return o, err
 }
 
-func (s *schema) open(ctx context.Context, roots []field) (*feed.Reader, error) {
+// source is what a subscription reads. next may return no messages.
+type source struct {
+	next  func(context.Context) ([]resolver, error)
+	close func()
+}
+
+func (s *schema) open(ctx context.Context, roots []field) (*source, error) {
 	c := clientOf(ctx)
 	switch {
 	case !c.streams:
@@ -40,14 +47,47 @@ func (s *schema) open(ctx context.Context, roots []field) (*feed.Reader, error) 
 	case subscriptions.Load() >= maxSubscriptions:
 		return nil, fmt.Errorf("%w: there are %d subscriptions", query.ErrBusy, maxSubscriptions)
 	}
+	opening, opened := context.WithTimeout(ctx, query.Timeout)
+	defer opened()
+	if roots[0].Name == signalsField {
+		return s.openSignals(opening, c, &roots[0])
+	}
 	options, err := s.feedOptions(&roots[0])
 	if err != nil {
 		return nil, err
 	}
 	options.HeadDepth = c.HeadDepth
-	opening, opened := context.WithTimeout(ctx, query.Timeout)
-	defer opened()
-	return c.Feed.Open(opening, options)
+	reader, err := c.Feed.Open(opening, options)
+	if err != nil {
+		return nil, err
+	}
+	return &source{close: reader.Close, next: func(ctx context.Context) (messages []resolver, err error) {
+		batch, err := reader.Next(ctx)
+		for i := range batch.Messages {
+			messages = append(messages, message(&batch.Messages[i]))
+		}
+		return messages, err
+	}}, nil
+}
+
+const signalsField = "signals"
+
+func (s *schema) openSignals(ctx context.Context, c *client, f *field) (*source, error) {
+	filter, err := s.lists[f.Name].filter(f.arguments)
+	if err != nil {
+		return nil, err
+	}
+	reader, err := c.Signals.Open(ctx, signals.Options{From: text(f.arguments["from"]), Cursor: text(f.arguments["cursor"]), Filter: filter})
+	if err != nil {
+		return nil, err
+	}
+	return &source{close: reader.Close, next: func(ctx context.Context) (messages []resolver, err error) {
+		batch, err := reader.Next(ctx)
+		for _, m := range batch.Messages {
+			messages = append(messages, func(f *field) any { return map[string]any{"cursor": m.Cursor, "data": m.Row}[f.Name] })
+		}
+		return messages, err
+	}}, nil
 }
 
 // subscribe returns a handler that gives a response for each of the feed's messages, and for the error that ends them.
@@ -64,27 +104,27 @@ func (s *schema) subscribe(ctx context.Context, roots []field) graphql.ResponseH
 	})
 	subscriptions.Add(1)
 	context.AfterFunc(ctx, func() {
-		reader.Close()
+		reader.close()
 		subscriptions.Add(-1)
 	})
-	var batch feed.Batch
+	var messages []resolver
 	return func(ctx context.Context) *graphql.Response {
 		if slow.Stop(); err != nil {
 			return nil
 		}
-		for len(batch.Messages) == 0 && err == nil {
-			batch, err = reader.Next(ctx)
+		for len(messages) == 0 && err == nil {
+			messages, err = reader.next(ctx)
 		}
 		if ctx.Err() != nil {
 			return nil
 		}
 		slow.Reset(slowAfter)
 		o := &output{err: err}
-		if o.object(roots, func(int) { o.value(message(&batch.Messages[0]), &roots[0]) }); o.err != nil {
+		if o.object(roots, func(int) { o.value(messages[0], &roots[0]) }); o.err != nil {
 			err = o.err
 			return failure(ctx, err)
 		}
-		batch.Messages = batch.Messages[1:]
+		messages = messages[1:]
 		return &graphql.Response{Data: o.buf}
 	}
 }

@@ -7,12 +7,12 @@ type LiquidityPull struct {
 	// How far the pool's balances must fall, in percent.
 	// +kubebuilder:default=50
 	// +kubebuilder:validation:Minimum=1
-	// +kubebuilder:validation:Maximum=100
+	// +kubebuilder:validation:Maximum=99
 	MinDropPercent int32 `json:"minDropPercent,omitempty"`
 
-	// How many of the pool's last hourly rows it is compared with.
+	// The balances are compared with the closes of so many hours.
 	// +kubebuilder:default=3
-	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Minimum=2
 	// +kubebuilder:validation:Maximum=23
 	Hours int32 `json:"hours,omitempty"`
 }
@@ -58,9 +58,9 @@ type SmartLP struct {
 	// +kubebuilder:validation:Maximum=10000
 	Top *int32 `json:"top,omitempty"`
 
-	// The fewest closed positions of a wallet that is ranked.
-	// +kubebuilder:default=3
-	// +kubebuilder:validation:Minimum=1
+	// The fewest closed positions of a wallet that is ranked. Those that overlap in one pool count as one.
+	// +kubebuilder:default=5
+	// +kubebuilder:validation:Minimum=2
 	MinClosedPositions int32 `json:"minClosedPositions,omitempty"`
 
 	// For how many days a closed position counts in the ranking.
@@ -68,4 +68,25 @@ type SmartLP struct {
 	// +kubebuilder:validation:Minimum=1
 	// +kubebuilder:validation:Maximum=365
 	RankingDays int32 `json:"rankingDays,omitempty"`
+
+	// The dollars with which a position must be opened, to be reported or to count in the ranking.
+	// +kubebuilder:default=1000
+	// +kubebuilder:validation:Minimum=1
+	MinPositionValue int64 `json:"minPositionValue,omitempty"`
+
+	// The contracts that issue positions as NFTs. The makers' own are known for the factories and PoolManagers of the
+	// samples. A DEX that has none is left out of smart_lp.
+	// +kubebuilder:validation:MaxItems=64
+	PositionManagers []PositionManager `json:"positionManagers,omitempty"`
+}
+
+// PositionManager is a NonfungiblePositionManager or, on Uniswap v4, a PositionManager.
+type PositionManager struct {
+	// The name of a DEX in pools.dexes.
+	// +kubebuilder:validation:MaxLength=40
+	Dex string `json:"dex"`
+
+	// Its address, in quotes.
+	// +kubebuilder:validation:MaxLength=42
+	Address string `json:"address"`
 }

@@ -23,6 +23,11 @@ type Metrics struct {
 	CaptureSeconds, JudgeSeconds         prometheus.Histogram
 	SpanCaptures                         *prometheus.CounterVec
 	DifferingRows                        prometheus.Counter
+
+	RiskSkips   *prometheus.CounterVec
+	RiskCalls   prometheus.Counter
+	RiskBlock   prometheus.Gauge
+	RiskSeconds prometheus.Histogram
 }
 
 // New registers the metrics, unless the registry is nil.
@@ -65,5 +70,10 @@ func New(registry prometheus.Registerer) *Metrics {
 		DifferingRows:  counters("head_archive_differ_rows", "Pools whose swap count in a snapshot was not the archive's.").WithLabelValues(),
 		JudgedHours:    counters("judged_hours_total", "Hours that the evaluator has judged.", "source"),
 		JudgeSeconds:   histogram("judge_duration_seconds", "Time to evaluate an hour and commit.", prometheus.ExponentialBuckets(0.01, 2, 12)),
+
+		RiskSkips:   counters("risk_live_skipped_total", "Rounds of the minute check that gave no reading.", "reason"),
+		RiskCalls:   counters("risk_live_calls_total", "JSON-RPC calls of the minute check.").WithLabelValues(),
+		RiskBlock:   gauges("risk_live_block", "The block that the minute check read last.").WithLabelValues(),
+		RiskSeconds: histogram("risk_live_duration_seconds", "Time of a round of the minute check that gave a reading.", prometheus.ExponentialBuckets(0.05, 2, 10)),
 	}
 }

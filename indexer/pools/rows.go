@@ -33,6 +33,9 @@ func bucketFields(b *dex.Bucket) []any {
 // amount is a numeric that is null for nil.
 type amount struct{ value **big.Int }
 
+// Amount writes and scans an integer as a numeric.
+func Amount(value **big.Int) any { return &amount{value} }
+
 func (a *amount) NumericValue() (pgtype.Numeric, error) {
 	return pgtype.Numeric{Int: *a.value, Valid: *a.value != nil}, nil
 }

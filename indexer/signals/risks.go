@@ -2,23 +2,146 @@ package signals
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"slices"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/chainindexer/chainindexer/api/v1alpha1"
+	"github.com/chainindexer/chainindexer/indexer/dex"
 	"github.com/chainindexer/chainindexer/indexer/plan"
 	"github.com/chainindexer/chainindexer/indexer/pools"
+	"github.com/chainindexer/chainindexer/indexer/rpc"
 )
 
+// priceHours is how old a close may be that says what a pool holds and what its tokens are worth.
+const priceHours = 3
+
 // CheckRisks refuses settings of liquidity_pull, depeg and smart_lp that cannot work.
-func CheckRisks(*v1alpha1.Signals, *plan.Plan) error { return nil }
+func CheckRisks(spec *v1alpha1.Signals, p *plan.Plan) error {
+	if _, err := newDepeg(&spec.Depeg, p.Pools); err != nil {
+		return fmt.Errorf("signals.depeg.pairs: %w", err)
+	}
+	s, err := newSmart(&spec.SmartLP, p)
+	if err != nil {
+		return fmt.Errorf("signals.smartLp.wallets: %w", err)
+	}
+	if !spec.SmartLP.Disabled && len(s.listed) > 0 && len(s.contracts) == 0 {
+		return errors.New("signals.smartLp has wallets, but no DEX has a known position manager: name them in positionManagers")
+	}
+	inDollars := func(kind v1alpha1.SignalSwitch) bool { return !kind.Disabled && kind.Floor() > 0 }
+	if len(p.Pools.Stablecoins) == 0 && (inDollars(spec.LiquidityPull.SignalSwitch) || inDollars(spec.Depeg.SignalSwitch) || len(s.contracts) > 0) {
+		return errors.New("signals: the floors of liquidityPull, depeg and smartLp are in dollars, which takes pools.stablecoins")
+	}
+	return nil
+}
+
+// risk is a kind that both the minute check and its hourly backstop judge.
+type risk interface {
+	// baselines returns those of a pool's rows that a reading at a time is judged against. Without any, it is not.
+	baselines(p *dex.Pool, rows []*dex.Bucket, at time.Time) []*dex.Bucket
+	// judge returns the figures of a reading that shows the risk, or nil. The rows end with the newest.
+	judge(p *dex.Pool, rows []*dex.Bucket, r reading) finding
+	backstop() Rule
+}
+
+// finding is a risk's figures at one reading.
+type finding interface {
+	// confirms reports whether an earlier finding was of the same event, and takes note of that one.
+	confirms(first finding) bool
+	setBlocks(first, second uint64)
+}
+
+// readAt is the part of the figures that only the minute check has.
+type readAt struct {
+	FirstBlock uint64 `json:"first_block,omitempty"`
+	Block      uint64 `json:"block,omitempty"`
+}
+
+func (r *readAt) setBlocks(first, second uint64) { r.FirstBlock, r.Block = first, second }
+
+// reading is a pool at a block or at an hour's close, in smallest units.
+type reading struct {
+	at       time.Time
+	ratio    float64
+	balances [2]float64
+}
+
+func endOf(row *dex.Bucket) time.Time { return row.Start.Add(time.Hour) }
+
+func closeOf(row *dex.Bucket) reading {
+	return reading{endOf(row), row.CloseRatio, [2]float64{dex.Float(row.Balances[0]), dex.Float(row.Balances[1])}}
+}
+
+func weighed(row *dex.Bucket) bool {
+	return row.FeeExact && row.Balances[0] != nil && row.Balances[1] != nil
+}
+
+// closesAbove returns the exact rows that ended in the hours up to a time, and held a floor.
+func closesAbove(rows []*dex.Bucket, at time.Time, hours int32, floor float64) []*dex.Bucket {
+	return slices.DeleteFunc(slices.Clone(rows), func(row *dex.Bucket) bool {
+		age := at.Sub(endOf(row))
+		return age < 0 || age > time.Duration(hours)*time.Hour || !weighed(row) || row.ValueLocked < floor
+	})
+}
+
+// risksOf returns the kinds that are switched on, of a spec that CheckRisks has passed.
+func risksOf(spec *v1alpha1.Signals, p *plan.Plan) (risks []risk) {
+	if !spec.LiquidityPull.Disabled {
+		risks = append(risks, pull{&spec.LiquidityPull})
+	}
+	if d, err := newDepeg(&spec.Depeg, p.Pools); err == nil && !spec.Depeg.Disabled {
+		risks = append(risks, d)
+	}
+	return risks
+}
 
 // backstops returns the hourly rules of liquidity_pull and depeg, unless they are disabled.
-func backstops(*v1alpha1.Signals, *plan.Plan) []Rule { return nil }
+func backstops(spec *v1alpha1.Signals, p *plan.Plan) (rules []Rule) {
+	for _, r := range risksOf(spec, p) {
+		rules = append(rules, r.backstop())
+	}
+	return rules
+}
+
+// judgeClose judges the close of the last of some hours.
+func judgeClose(r risk, p *dex.Pool, hours []*dex.Bucket) finding {
+	if len(hours) == 0 || !weighed(hours[len(hours)-1]) {
+		return nil
+	}
+	return r.judge(p, hours, closeOf(hours[len(hours)-1]))
+}
 
 // watchRisks runs the minute check and smart_lp until the context ends or caughtUp is closed. An error ends the session.
-func (w *Watcher) watchRisks(context.Context, <-chan struct{}) error { return nil }
+func (w *Watcher) watchRisks(ctx context.Context, caughtUp <-chan struct{}) error {
+	s, err := newSmart(&w.Spec.SmartLP, w.Store.Plan())
+	if err != nil {
+		return err
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	if risks := risksOf(w.Spec, w.Store.Plan()); len(risks) > 0 {
+		check := &minuteCheck{Watcher: w, risks: risks, calls: rpc.NewBudget(0)}
+		group.Go(func() error { return w.Repeat(ctx, "minute check", check.step, caughtUp) })
+	}
+	for _, d := range w.Store.Plan().Pools.Dexes {
+		if !s.Disabled && !s.follows(d.Name) {
+			w.Log.Warn("smart_lp leaves out a DEX until signals.smartLp.positionManagers names its position manager", "dex", d.Name)
+		}
+	}
+	if len(s.contracts) > 0 {
+		positions, openings, ranked := &bookkeeper{Watcher: w, smart: s}, &lookout{Watcher: w, smart: s}, make(chan struct{})
+		group.Go(func() error {
+			defer close(ranked)
+			return w.Repeat(ctx, "positions", positions.step, caughtUp)
+		})
+		group.Go(func() error { return w.Repeat(ctx, "openings", openings.step, ranked) })
+	}
+	return group.Wait()
+}
 
-// replaySmartLP returns, oldest first and with no regard to the cooldown, the smart_lp signals of a span of the archive.
-func replaySmartLP(context.Context, pools.DB, *v1alpha1.Signals, *plan.Plan, time.Time, time.Time) ([]Signal, error) {
-	return nil, nil
+// recentRows returns the archive's rows that ended in the hours up to a time, or after it.
+func recentRows(ctx context.Context, db pools.DB, at time.Time, hours int32, until time.Time, only ...dex.ID) (map[dex.ID][]*dex.Bucket, error) {
+	return db.Archive(ctx, at.Add(-time.Duration(hours+1)*time.Hour), until, only...)
 }

@@ -1326,17 +1326,17 @@ spec:
                         type: boolean
                       hours:
                         default: 3
-                        description: How many of the pool's last hourly rows it is
-                          compared with.
+                        description: The balances are compared with the closes of
+                          so many hours.
                         format: int32
                         maximum: 23
-                        minimum: 1
+                        minimum: 2
                         type: integer
                       minDropPercent:
                         default: 50
                         description: How far the pool's balances must fall, in percent.
                         format: int32
-                        maximum: 100
+                        maximum: 99
                         minimum: 1
                         type: integer
                       minValueLocked:
@@ -1427,10 +1427,17 @@ spec:
                         description: Sends none of these signals.
                         type: boolean
                       minClosedPositions:
-                        default: 3
+                        default: 5
                         description: The fewest closed positions of a wallet that
-                          is ranked.
+                          is ranked. Those that overlap in one pool count as one.
                         format: int32
+                        minimum: 2
+                        type: integer
+                      minPositionValue:
+                        default: 1000
+                        description: The dollars with which a position must be opened,
+                          to be reported or to count in the ranking.
+                        format: int64
                         minimum: 1
                         type: integer
                       minValueLocked:
@@ -1440,6 +1447,28 @@ spec:
                         format: int64
                         minimum: 0
                         type: integer
+                      positionManagers:
+                        description: |-
+                          The contracts that issue positions as NFTs. The makers' own are known for the factories and PoolManagers of the
+                          samples. A DEX that has none is left out of smart_lp.
+                        items:
+                          description: PositionManager is a NonfungiblePositionManager
+                            or, on Uniswap v4, a PositionManager.
+                          properties:
+                            address:
+                              description: Its address, in quotes.
+                              maxLength: 42
+                              type: string
+                            dex:
+                              description: The name of a DEX in pools.dexes.
+                              maxLength: 40
+                              type: string
+                          required:
+                          - address
+                          - dex
+                          type: object
+                        maxItems: 64
+                        type: array
                       rankingDays:
                         default: 30
                         description: For how many days a closed position counts in

@@ -23,20 +23,15 @@ spec:
     - name: devnet
       url: %s
       wsURL: %s
-  headDepth: 0
-  contracts:
-    - name: token
-      addresses: ["%s"]
-      abi: {standard: erc20}
-      startBlock: 1
-`
+%s`
 
 // indexer is the real program, run as a user would run it.
 type indexer struct {
 	binary, manifestFile, logFile, databaseURL, listen string
+	flags                                              []string
 }
 
-func newIndexer(dir, binary string, chain *devnet.Node, databaseURL string) (*indexer, error) {
+func newIndexer(dir, binary string, p play, databaseURL string) (*indexer, error) {
 	free, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return nil, err
@@ -44,9 +39,9 @@ func newIndexer(dir, binary string, chain *devnet.Node, databaseURL string) (*in
 	defer free.Close()
 	i := &indexer{
 		binary: binary, manifestFile: filepath.Join(dir, "manifest.yaml"), logFile: filepath.Join(dir, "chainindexer.log"),
-		databaseURL: databaseURL, listen: free.Addr().String(),
+		databaseURL: databaseURL, listen: free.Addr().String(), flags: p.flags(),
 	}
-	text := fmt.Appendf(nil, manifest, devnet.ChainID, chain.HTTPURL(), chain.WSURL(), chain.Tokens()[0])
+	text := fmt.Appendf(nil, manifest, devnet.ChainID, p.node().HTTPURL(), p.node().WSURL(), p.spec())
 	return i, os.WriteFile(i.manifestFile, text, 0o644)
 }
 
@@ -58,7 +53,8 @@ func (i *indexer) run(ctx context.Context) error {
 		return err
 	}
 	defer log.Close()
-	cmd, err := tether.Command(ctx, i.binary, "run", "-f", i.manifestFile, "--listen", i.listen, "--metrics-listen", "127.0.0.1:0")
+	args := []string{"run", "-f", i.manifestFile, "--listen", i.listen, "--metrics-listen", "127.0.0.1:0"}
+	cmd, err := tether.Command(ctx, i.binary, append(args, i.flags...)...)
 	if err != nil {
 		return err
 	}

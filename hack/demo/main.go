@@ -7,7 +7,6 @@ import (
 	"flag"
 	"fmt"
 	"log"
-	"math/rand/v2"
 	"net/url"
 	"os"
 	"os/signal"
@@ -22,30 +21,42 @@ import (
 	"github.com/chainindexer/chainindexer/internal/localpg"
 )
 
-const (
-	historyBlocks = 300
-	reorgEvery    = 12 // blocks
-	deepestReorg  = 3
-)
-
 const greeting = `
-The indexer is following the chain, and logs to %[1]s. In another terminal, try:
+The indexer is following the chain, and logs to %s. Its page is at
 
-  source %[2]s
-  psql "$DATABASE_URL" -c 'SELECT demo.hex("to") AS holder, count(*) FROM demo.token_transfer GROUP BY 1'
-  curl "$API_URL/v1/status"
+  %s
 
-Rows of demo.token_transfer, as they arrive (+) and as reorgs remove them (-). Ctrl-C ends the demo.
+In another terminal, try:
+
+  source %s
+%s Ctrl-C ends the demo.
 
 `
+
+// A play is a chain on which something happens, and what the demo shows of it.
+type play interface {
+	node() *devnet.Node
+	// spec is the manifest's spec after the endpoints, and flags are more for `chainindexer run`.
+	spec() string
+	flags() []string
+	// hints are commands to try, and a line that says what perform prints.
+	hints() string
+	// perform goes on until something fails or ctx ends.
+	perform(ctx context.Context, db *pgx.Conn, pageURL string) error
+}
 
 func main() {
 	dir := flag.String("dir", ".demo", "the folder for the manifest, the database and the logs")
 	binary := flag.String("binary", "bin/chainindexer", "the chainindexer program")
+	signals := flag.Bool("signals", false, "trade on real DEX contracts until each kind of signal has fired, instead of showing transfers")
 	flag.Parse()
+	start := startTransfers
+	if *signals {
+		start = startMarket
+	}
 	log.SetFlags(0)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-	err := run(ctx, *dir, *binary)
+	err := run(ctx, *dir, *binary, start)
 	interrupted := ctx.Err() != nil
 	stop()
 	if !interrupted {
@@ -54,7 +65,7 @@ func main() {
 }
 
 // run goes on until something fails or ctx ends.
-func run(ctx context.Context, dir, binary string) error {
+func run(ctx context.Context, dir, binary string, start func(dir string) (play, error)) error {
 	fmt.Println("Starting PostgreSQL")
 	postgres, err := localpg.Start(ctx, filepath.Join(dir, "postgres"))
 	if err != nil {
@@ -70,36 +81,36 @@ func run(ctx context.Context, dir, binary string) error {
 		return err
 	}
 
-	fmt.Printf("Starting go-ethereum, with %d blocks of history\n", historyBlocks)
-	chain, err := devnet.Start(devnet.Options{Seed: rand.Uint64(), Genesis: time.Now().Add(-historyBlocks * devnet.BlockTime)})
+	p, err := start(dir)
 	if err != nil {
 		return err
 	}
-	defer chain.Close()
-	if err := chain.Trade(historyBlocks - 1); err != nil {
-		return err
-	}
+	defer p.node().Close()
 
 	fmt.Println("Starting chainindexer")
-	indexer, err := newIndexer(dir, binary, chain, databaseURL)
+	indexer, err := newIndexer(dir, binary, p, databaseURL)
 	if err != nil {
 		return err
 	}
 	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error { return trade(ctx, chain) })
 	group.Go(func() error { return indexer.run(ctx) })
 	group.Go(func() error {
 		if err := indexer.awaitReady(ctx); err != nil {
 			return err
 		}
 		envFile := filepath.Join(dir, "env")
-		env := fmt.Appendf(nil, "RPC_URL=%s\nDATABASE_URL=%s\nAPI_URL=%s\n", chain.HTTPURL(), databaseURL, indexer.apiURL())
+		env := fmt.Appendf(nil, "RPC_URL=%s\nDATABASE_URL=%s\nAPI_URL=%s\n", p.node().HTTPURL(), databaseURL, indexer.apiURL())
 		if err := os.WriteFile(envFile, env, 0o600); err != nil {
 			return err
 		}
 		defer os.Remove(envFile)
-		fmt.Printf(greeting, indexer.logFile, envFile)
-		return showTransfers(ctx, databaseURL, chain)
+		fmt.Printf(greeting, indexer.logFile, indexer.apiURL(), envFile, p.hints())
+		db, err := pgx.Connect(ctx, databaseURL)
+		if err != nil {
+			return err
+		}
+		defer db.Close(ctx)
+		return p.perform(ctx, db, indexer.apiURL())
 	})
 	return group.Wait()
 }
@@ -122,25 +133,6 @@ func emptyDatabase(ctx context.Context, serverURL string) (string, error) {
 	}
 	database.Path = "demo"
 	return database.String(), nil
-}
-
-// trade keeps the chain's time level with the clock, and has some blocks arrive by a reorg.
-func trade(ctx context.Context, chain *devnet.Node) error {
-	for {
-		head := chain.Head()
-		err := sleep(ctx, time.Until(time.Unix(int64(head.Time), 0).Add(devnet.BlockTime)))
-		if err != nil {
-			return err
-		}
-		if head.Number.Uint64()%reorgEvery == reorgEvery-1 {
-			err = chain.Fork(1 + rand.IntN(deepestReorg))
-		} else {
-			err = chain.Trade(1)
-		}
-		if err != nil {
-			return err
-		}
-	}
 }
 
 func sleep(ctx context.Context, d time.Duration) error {

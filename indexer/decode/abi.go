@@ -56,11 +56,21 @@ func Load(source Source) (*ABI, error) {
 func (a *ABI) addEvents(signatures []string) error {
 	for _, signature := range signatures {
 		event, err := ParseEvent(signature)
+		if err == nil {
+			err = a.add(event)
+		}
 		if err != nil {
 			return err
 		}
-		a.Events = append(a.Events, event)
 	}
+	return nil
+}
+
+func (a *ABI) add(event *Event) error {
+	if len(a.Events) == maxEvents {
+		return fmt.Errorf("the ABI has more than %d events, which is the limit", maxEvents)
+	}
+	a.Events = append(a.Events, event)
 	return nil
 }
 

@@ -1,6 +1,7 @@
 package decode
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -13,7 +14,7 @@ type entry struct {
 	Type      string
 	Name      string
 	Anonymous bool
-	Inputs    []input
+	Inputs    json.RawMessage
 
 	ABI       json.RawMessage // Foundry, Hardhat, Truffle, hardhat-deploy, Sourcify, Etherscan's getsourcecode
 	Output    json.RawMessage // solc's metadata
@@ -30,8 +31,8 @@ type input struct {
 }
 
 func (a *ABI) addJSON(text string) error {
-	if len(text) > maxJSONBytes {
-		return fmt.Errorf("the ABI's JSON has %d bytes, and the limit is %d", len(text), maxJSONBytes)
+	if len(text) > MaxJSONBytes {
+		return fmt.Errorf("the ABI's JSON has %d bytes, and the limit is %d", len(text), MaxJSONBytes)
 	}
 	return a.addDocument(text, 0)
 }
@@ -72,6 +73,10 @@ func (a *ABI) addValue(value json.RawMessage, depth int) error {
 }
 
 func decodeThen[T any](value json.RawMessage, use func(T) error) error {
+	// An element of a few bytes takes a hundred in memory. Objects are spared: most of an artifact is skipped.
+	if value[0] == '[' && bytes.Count(value, []byte(",")) > maxListCommas {
+		return fmt.Errorf("a list in the ABI's JSON has more than %d commas, which is the limit", maxListCommas)
+	}
 	var decoded T
 	if err := json.Unmarshal(value, &decoded); err != nil {
 		return fmt.Errorf("the JSON is not an ABI: %w", err)
@@ -120,7 +125,7 @@ func (a *ABI) addEntry(e entry, depth int) error {
 		if err != nil {
 			return fmt.Errorf("event %s: %w", quote(e.Name), err)
 		}
-		a.Events = append(a.Events, event)
+		return a.add(event)
 	case cmp.Or(e.Type, "function") == "function": // the default in old ABIs
 		a.functions = append(a.functions, e.Name)
 	}
@@ -128,9 +133,15 @@ func (a *ABI) addEntry(e entry, depth int) error {
 }
 
 func (e entry) event() (*Event, error) {
-	arguments, err := argumentsOf(e.Inputs)
-	if err != nil {
-		return nil, err
+	var arguments []argument
+	if e.Inputs != nil {
+		err := decodeThen(e.Inputs, func(inputs []input) (err error) {
+			arguments, err = argumentsOf(inputs)
+			return err
+		})
+		if err != nil {
+			return nil, err
+		}
 	}
 	return newEvent(e.Name, arguments, e.Anonymous)
 }

@@ -10,7 +10,8 @@ import (
 )
 
 var (
-	tokenPattern = regexp.MustCompile(`(?s)//[^\n]*|/\*.*?\*/|[\w$.]+|[^\s\pZ\x{feff}]`)
+	// A comment that is never closed is one token, or else each of many would be scanned to the end.
+	tokenPattern = regexp.MustCompile(`(?s)//[^\r\n]*|/\*.*?(?:\*/|$)|[\w$.]+|[^\s\pZ\x{feff}]`)
 
 	argumentModifiers = []string{"indexed", "memory", "calldata"}
 	functionModifiers = []string{"external", "public", "view", "pure", "constant", "payable", "nonpayable", "virtual", "override"}
@@ -41,7 +42,9 @@ func newParser(signature string) (*parser, error) {
 	if len(signature) > maxSignatureBytes {
 		return nil, fmt.Errorf("signature %s is longer than %d bytes", quote(signature), maxSignatureBytes)
 	}
-	isComment := func(token string) bool { return strings.HasPrefix(token, "//") || strings.HasPrefix(token, "/*") }
+	isComment := func(token string) bool {
+		return strings.HasPrefix(token, "//") || strings.HasPrefix(token, "/*") && strings.HasSuffix(token[2:], "*/")
+	}
 	return &parser{slices.DeleteFunc(tokenPattern.FindAllString(signature, -1), isComment)}, nil
 }
 

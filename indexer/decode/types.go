@@ -13,8 +13,10 @@ import (
 
 // Limits on an ABI.
 const (
-	maxJSONBytes      = 32 << 20
+	MaxJSONBytes      = 32 << 20
 	maxWrappers       = 12 // levels of JSON around an event
+	maxListCommas     = 250_000
+	maxEvents         = 2048
 	maxSignatureBytes = 64 << 10
 	maxNameBytes      = 256
 	maxNesting        = 16

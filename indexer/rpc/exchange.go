@@ -2,6 +2,7 @@ package rpc
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,9 +14,11 @@ import (
 
 const (
 	silenceLimit = 30 * time.Second
-	meterEvery   = 256 << 10
-	pageExcerpt  = 1024
-	longestPause = time.Hour
+	// slowestAnswer ends an answer that trickles. Time that the meter holds it up does not count.
+	slowestAnswer = 5 * time.Minute
+	meterEvery    = 256 << 10
+	pageExcerpt   = 1024
+	longestPause  = time.Hour
 )
 
 var errSilent = &Error{Kind: Timeout, detail: "nothing arrived for " + silenceLimit.String()}
@@ -44,6 +47,7 @@ func (c *Client) exchange(caller context.Context, calls []*Call) time.Duration {
 	defer func() { _ = response.Body.Close() }()
 	watchdog.Reset(silenceLimit)
 	body := &body{source: response.Body, options: optionsOf(ctx), watchdog: watchdog, broken: broken}
+	body.options.sizeLimit = min(body.options.sizeLimit, largestAnswer(calls))
 	for i, failure := range readReplies(body, response.StatusCode, calls) {
 		if calls[i].Err = nil; failure != nil {
 			c.fail(calls[i:i+1], failure)
@@ -59,6 +63,22 @@ func (c *Client) post(ctx context.Context, payload []byte) (*http.Response, erro
 	}
 	request.Header, request.Host = c.config.Headers, c.config.Headers.Get("Host")
 	return c.http.Do(request)
+}
+
+// largestReplies are for the methods whose replies do not grow with a block's logs.
+var largestReplies = map[string]int{
+	"eth_chainId": 1 << 20, "eth_blockNumber": 1 << 20, "eth_getBlockByNumber": 64 << 20,
+}
+
+func largestAnswer(calls []*Call) (bytes int) {
+	for _, call := range calls {
+		bytes += cmp.Or(largestReplies[call.method], defaultSizeLimit)
+	}
+	return bytes
+}
+
+func tooLarge(what string, limit int) *Error {
+	return &Error{Kind: TooManyResults, detail: fmt.Sprintf("%s is over %d bytes", what, limit)}
 }
 
 // encodeRequest numbers the calls from 1.
@@ -91,6 +111,7 @@ type body struct {
 	broken   func(error) *Error
 
 	size, metered int
+	waited        time.Duration
 	excerpt       []byte // the start, in case it is an error page
 	failure       *Error // why reading stopped early
 	stopped       bool   // by the meter
@@ -100,13 +121,17 @@ func (b *body) Read(p []byte) (int, error) {
 	if b.failure != nil {
 		return 0, b.failure
 	}
+	asked := time.Now()
 	n, err := b.source.Read(p)
+	b.waited += time.Since(asked)
 	b.watchdog.Reset(silenceLimit)
 	b.size += n
 	b.excerpt = append(b.excerpt, p[:min(n, pageExcerpt-len(b.excerpt))]...)
 	switch {
 	case b.size > b.options.sizeLimit:
-		b.failure = &Error{Kind: TooManyResults, detail: fmt.Sprintf("the answer is over %d bytes", b.options.sizeLimit)}
+		b.failure = tooLarge("the answer", b.options.sizeLimit)
+	case b.waited > slowestAnswer:
+		b.failure = &Error{Kind: Timeout, detail: "the answer has not ended after " + slowestAnswer.String()}
 	case err != nil && !errors.Is(err, io.EOF):
 		b.failure = b.broken(err)
 		return n, nil

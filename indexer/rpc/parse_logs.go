@@ -10,7 +10,12 @@ import (
 // ParseLogs decodes the result of eth_getLogs, without the logs marked as removed.
 func ParseLogs(text []byte) ([]chain.Log, error) { return parse(text, (*decoder).logs) }
 
+const errTwice = formatError("an object has the same list twice")
+
 func (d *decoder) logs(out *[]chain.Log) error {
+	if len(*out) > 0 {
+		return errTwice
+	}
 	return d.array(func() error {
 		n := len(*out)
 		if n == cap(*out) {
@@ -68,7 +73,9 @@ func (d *decoder) log(l *chain.Log) (removed bool, err error) {
 		case "removed":
 			var value []byte
 			value, err = d.raw()
-			removed = string(value) == "true"
+			if removed = string(value) == "true"; err == nil && !removed && string(value) != "false" {
+				err = formatError(`a log's "removed" is neither true nor false`)
+			}
 		default:
 			err = d.skip()
 		}
@@ -81,6 +88,9 @@ func (d *decoder) log(l *chain.Log) (removed bool, err error) {
 }
 
 func (d *decoder) topics(l *chain.Log) error {
+	if l.TopicCount > 0 {
+		return errTwice
+	}
 	return d.array(func() error {
 		if l.TopicCount == chain.MaxTopics {
 			return formatError("a log has more than four topics")

@@ -33,6 +33,9 @@ func readReplies(body *body, status int, calls []*Call) []*Error {
 	} else {
 		err = r.read(d)
 	}
+	if d.overlong {
+		body.failure = tooLarge("one value in the answer", largestValue)
+	}
 	body.finish()
 	var rest *Error
 	for i := range calls {
@@ -118,8 +121,9 @@ func (r *replies) readResult(d *decoder, one *reply) error {
 		one.decoded = r.onlyTaker(shape)
 	}
 	if one.decoded < 0 {
+		d.unbounded = len(r.calls) > 1 && shape != '"' // it may be all of a block's logs
 		held, err := d.raw()
-		one.held = bytes.Clone(held)
+		one.held, d.unbounded = bytes.Clone(held), false
 		return err
 	}
 	return r.calls[one.decoded].read(d)

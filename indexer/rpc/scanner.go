@@ -10,6 +10,9 @@ import (
 
 const errSyntax = formatError("the answer is cut or malformed")
 
+// largestValue bounds the window. A log with half as many bytes of data would cost over 500 million gas.
+const largestValue = 32 << 20
+
 // scanner walks the objects, arrays and plain strings of a JSON stream through a window, and hands every
 // other value to jx. That takes half the time of jx's own streaming, which allocates each key and looks at
 // each hex digit.
@@ -18,12 +21,18 @@ type scanner struct {
 	window []byte
 	at     int
 	key    []byte
+	// unbounded lifts largestValue, and overlong says that a value has passed it.
+	unbounded, overlong bool
 }
 
 // fill reads until the unread part has doubled, so that a long value is not scanned again and again.
 // It reports whether anything was added.
 func (s *scanner) fill() bool {
 	if s.source == nil {
+		return false
+	}
+	if s.overlong = len(s.window)-s.at > largestValue && !s.unbounded; s.overlong {
+		s.source = nil
 		return false
 	}
 	unread := copy(s.window, s.window[s.at:])

@@ -81,12 +81,17 @@ func (p *place) cursors(moving []int32) func(query.Position) string {
 func (p *place) String() string { return p.cursors(nil)(p.within) }
 
 // floorSuffix ends a cursor with the reader's first block, which is all that tells apart readers at one place.
-func floorSuffix(floor int64) string { return "." + strconv.FormatInt(floor, 36) + "_" }
+// It has a checksum of its own, since a wrong first block would skip rows in silence.
+func floorSuffix(floor int64) string {
+	digits := strconv.FormatInt(floor, 36)
+	return "." + digits + "_" + strconv.FormatUint(uint64(crc32.ChecksumIEEE([]byte(digits))), 36)
+}
 
 func parseCursor(cursor string) (p place, floor int64, err error) {
 	text, suffix, _ := strings.Cut(cursor, ".")
 	data, _ := base64.RawURLEncoding.DecodeString(text)
-	floor, _ = strconv.ParseInt(strings.TrimSuffix(suffix, "_"), 36, 63)
+	digits, _, _ := strings.Cut(suffix, "_")
+	floor, _ = strconv.ParseInt(digits, 36, 63)
 	end := len(data) - crc32.Size
 	if end < 0 || crc32.ChecksumIEEE(data[:end]) != binary.BigEndian.Uint32(data[end:]) || floor < 0 || floorSuffix(floor) != "."+suffix {
 		return p, 0, errCursor

@@ -30,6 +30,7 @@ type imageCmd struct {
 	Tag     string `default:"localhost/chainindexer:dev" help:"Name of the image."`
 	Arch    string `default:"${arch}" help:"Architecture of the cluster's nodes."`
 	Version string `default:"dev" env:"VERSION" help:"What chainindexer version prints."`
+	Binary  string `type:"existingfile" help:"A static Linux binary to pack, instead of compiling one."`
 }
 
 func main() {
@@ -43,9 +44,9 @@ func (c imageCmd) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	binary, err := c.compile(ctx)
+	binary, err := c.binary(ctx)
 	if err != nil {
-		return fmt.Errorf("compile: %w", err)
+		return fmt.Errorf("get the binary: %w", err)
 	}
 	image, err := assemble(binary, c.Arch)
 	if err != nil {
@@ -61,7 +62,10 @@ func (c imageCmd) run(ctx context.Context) error {
 	return nil
 }
 
-func (c imageCmd) compile(ctx context.Context) ([]byte, error) {
+func (c imageCmd) binary(ctx context.Context) ([]byte, error) {
+	if c.Binary != "" {
+		return os.ReadFile(c.Binary)
+	}
 	folder, err := os.MkdirTemp("", "chainindexer-image")
 	if err != nil {
 		return nil, err

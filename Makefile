@@ -3,10 +3,10 @@ SHELL := bash
 
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 TOOLS := $(CURDIR)/.tools/bin
-TAGS := e2e,bench
+TAGS := e2e,bench,install
 export PATH := $(TOOLS):$(PATH)
 
-.PHONY: help build demo demo-signals test lint generate check-generated image e2e-tools e2e bench
+.PHONY: help build demo demo-signals test fuzz lint vulncheck generate check-generated image dist test-install e2e-tools e2e bench
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  %-16s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -28,16 +28,26 @@ test: ## Run the tests with -race, on PostgreSQL, go-ethereum and envtest
 	@hack/tools.sh postgres envtest helm promtool rabbitmq chromium npm
 	KUBEBUILDER_ASSETS='$(TOOLS)' go test -race -count 1 ./...
 
+fuzz: ## Run each fuzz target for FUZZTIME, by default 15s; FUZZ picks some by name
+	@hack/tools.sh postgres
+	hack/fuzz.sh
+
 lint: ## Run golangci-lint and go vet, on the tests too, and lint the page
 	@hack/tools.sh golangci-lint npm
 	'$(TOOLS)/golangci-lint' run --allow-parallel-runners --build-tags $(TAGS) ./...
 	go vet -tags $(TAGS) ./...
 	hack/lint-page.sh
 
-generate: ## Write the deep copies, the CRD, the RBAC role, config/install.yaml and what go generate makes
-	@hack/tools.sh controller-gen helm
+vulncheck: ## Look the dependencies up in Go's database of vulnerabilities
+	@hack/tools.sh govulncheck
+	'$(TOOLS)/govulncheck' ./cmd/...
+
+generate: ## Write the deep copies, the CRD, the RBAC role, config/install.yaml, docs/reference.md and what go generate makes
+	@hack/tools.sh controller-gen crd-ref-docs helm
 	'$(TOOLS)/controller-gen' object crd paths=./api/... output:crd:dir=config/crd/bases
 	'$(TOOLS)/controller-gen' rbac:roleName=manager-role paths=./controllers/... output:rbac:dir=config/rbac
+	'$(TOOLS)/crd-ref-docs' --log-level warn --source-path api --config hack/reference/config.yaml \
+		--renderer markdown --templates-dir hack/reference/templates --output-path docs/reference.md
 	go generate ./...
 	hack/install-yaml.sh >config/install.yaml
 
@@ -49,6 +59,14 @@ check-generated: ## Fail if make generate changes a file
 
 image: ## Write the container image to dist/image.tar, without Docker
 	go run ./hack/image
+
+dist: ## Write a release to dist/release; hack/dist.sh explains VERSION, IMAGE and PLATFORMS
+	@hack/tools.sh helm
+	hack/dist.sh
+
+test-install: ## After make dist: install from it and from a clone, and index a devnet with each
+	@hack/tools.sh postgres
+	go test -tags install -count 1 -timeout 20m -v ./test/install
 
 e2e-tools: ## Install what the end-to-end tests run
 	@hack/tools.sh postgres envtest helm pgbouncer prometheus otelcol

@@ -1,4 +1,4 @@
-# Written by make generate from charts/chainindexer. Do not edit.
+# Generated from charts/chainindexer. Do not edit.
 apiVersion: v1
 kind: Namespace
 metadata:

@@ -8,6 +8,8 @@ set -euo pipefail
 
 GOLANGCI_LINT=2.12.2
 CONTROLLER_GEN=0.23.0
+CRD_REF_DOCS=0.3.0
+GOVULNCHECK=1.11.0
 SETUP_ENVTEST=0.25.3
 KUBERNETES=1.34.3
 ETCD=3.4.16
@@ -40,6 +42,8 @@ from_deb() (
 )
 
 install_controller_gen() { from_go "sigs.k8s.io/controller-tools/cmd/controller-gen@v$CONTROLLER_GEN"; }
+install_crd_ref_docs() { from_go "github.com/elastic/crd-ref-docs@v$CRD_REF_DOCS"; }
+install_govulncheck() { from_go "golang.org/x/vuln/cmd/govulncheck@v$GOVULNCHECK"; }
 
 install_golangci_lint() {
   if has micromamba; then
@@ -161,12 +165,14 @@ apt_install() {
 has_postgres() { go run -C "$ROOT" ./hack/findpg &>/dev/null; }
 as_root() { if ((EUID == 0)); then "$@"; else sudo "$@"; fi; }
 
-(($#)) || die "name a tool: golangci-lint, controller-gen, envtest, helm, postgres, pgbouncer, rabbitmq, chromium, npm, prometheus, promtool or otelcol"
+(($#)) || die "name a tool: golangci-lint, controller-gen, crd-ref-docs, govulncheck, envtest, helm, postgres, pgbouncer, rabbitmq, chromium, npm, prometheus, promtool or otelcol"
 mkdir -p "$BIN" "$CACHE"
 for tool; do
   case $tool in
     golangci-lint) provide "golangci-lint-$GOLANGCI_LINT" install_golangci_lint golangci-lint ;;
     controller-gen) provide "controller-gen-$CONTROLLER_GEN" install_controller_gen controller-gen ;;
+    crd-ref-docs) provide "crd-ref-docs-$CRD_REF_DOCS" install_crd_ref_docs crd-ref-docs ;;
+    govulncheck) provide "govulncheck-$GOVULNCHECK" install_govulncheck govulncheck ;;
     envtest) provide "envtest-$KUBERNETES-$ETCD" install_envtest kube-apiserver etcd kubectl ;;
     helm) provide "helm-$HELM" install_helm helm ;;
     postgres) provide_postgres ;;

@@ -97,7 +97,8 @@ func check(object map[string]any, root *schema.Structural) error {
 		return nil
 	}
 	slices.Sort(problems)
-	return errors.New(strings.Join(slices.Compact(problems), "\n"))
+	problems = slices.Compact(problems)
+	return errors.New(strings.Join(problems[:min(len(problems), maxProblems)], "\n"))
 }
 
 var resourceSchema = sync.OnceValues(func() (*schema.Structural, error) {

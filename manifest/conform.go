@@ -37,6 +37,7 @@ var zeroPadded = regexp.MustCompile(`^0+([0-9]+)$`)
 
 func (c *conformer) visit(path *field.Path, node *yaml.Node, s *schema.Structural) {
 	switch {
+	case len(c.errs) >= maxProblems:
 	case node.Kind == yaml.AliasNode:
 		if a := (alias{node.Alias, path.String()}); !c.followed[a] {
 			c.followed[a] = true
@@ -47,7 +48,14 @@ func (c *conformer) visit(path *field.Path, node *yaml.Node, s *schema.Structura
 		conformScalar(node, s)
 	case s.Type == "string" && strings.HasSuffix(path.String(), ".abi.json"):
 		c.asJSONText(path, node)
+	case s.Type == "string":
+		c.errs = append(c.errs, fmt.Errorf("line %d: %s must be one value, not a list or a mapping; put text with [, { or \": \" in quotes", node.Line, path))
 	case node.Kind == yaml.SequenceNode && s.Items != nil:
+		if v := s.ValueValidation; v != nil && v.MaxItems != nil && int64(len(node.Content)) > *v.MaxItems {
+			// The schema's validator would go on to every item, and compares each fault with every other.
+			c.errs = append(c.errs, fmt.Errorf("line %d: %s should have at most %d items", node.Line, path, *v.MaxItems))
+			return
+		}
 		for i, item := range node.Content {
 			c.visit(path.Index(i), item, s.Items)
 		}
@@ -79,6 +87,7 @@ func (c *conformer) visitField(path *field.Path, key, value *yaml.Node, s *schem
 		}
 	case key.Tag == "!!merge":
 		c.visit(path, value, s)
+	case len(c.errs) >= maxProblems:
 	case path == nil && (key.Value == "metadata" || key.Value == "status"):
 	case known:
 		c.visit(path.Child(key.Value), value, &property)

@@ -1,10 +1,12 @@
 package manifest
 
 import (
+	"bytes"
 	"encoding/base64"
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -29,15 +31,23 @@ type document struct {
 }
 
 func parse(file string, r io.Reader) ([]document, error) {
+	text, err := readBounded(r)
+	if err == nil {
+		err = checkMarks(text)
+	}
+	if err != nil {
+		return nil, err
+	}
 	var documents []document
-	for decoder := yaml.NewDecoder(r); ; {
+	var size expansion
+	for decoder := yaml.NewDecoder(bytes.NewReader(text)); ; {
 		var root yaml.Node
 		if err := decoder.Decode(&root); errors.Is(err, io.EOF) {
 			return documents, nil
 		} else if err != nil {
 			return nil, fmt.Errorf("%w (the usual causes are uneven indentation, a tab, a no-break space, a code fence and missing quotes)", err)
 		}
-		objects, err := objectsIn(file, root.Content[0])
+		objects, err := objectsIn(file, root.Content[0], &size)
 		if err != nil {
 			return nil, err
 		}
@@ -46,22 +56,19 @@ func parse(file string, r io.Reader) ([]document, error) {
 }
 
 // objectsIn unwraps the lists that kubectl get prints, and skips what is no object, such as an ABI in the same folder.
-func objectsIn(file string, node *yaml.Node) ([]document, error) {
+func objectsIn(file string, node *yaml.Node, size *expansion) ([]document, error) {
 	if node.Kind != yaml.MappingNode {
 		return nil, nil
 	}
-	var header struct {
-		Kind  string    `yaml:"kind"`
-		Items yaml.Node `yaml:"items"`
-	}
-	if err := node.Decode(&header); err != nil {
+	kind := valueOf(node, "kind").Value
+	if err := checkKeys(node); err != nil && kind != "" {
 		return nil, err
 	}
-	switch header.Kind {
+	switch kind {
 	case "List":
 		var documents []document
-		for _, item := range header.Items.Content {
-			objects, err := objectsIn(file, item)
+		for _, item := range valueOf(node, "items").Content {
+			objects, err := objectsIn(file, item, size)
 			if err != nil {
 				return nil, err
 			}
@@ -69,12 +76,25 @@ func objectsIn(file string, node *yaml.Node) ([]document, error) {
 		}
 		return documents, nil
 	case v1alpha1.Kind, KindSecret, KindConfigMap:
+		if err := size.add(node, 0); err != nil {
+			return nil, err
+		}
 		doc := document{file: file, node: node}
 		err := node.Decode(&doc)
 		return []document{doc}, err
 	default:
-		return []document{{Kind: header.Kind}}, nil
+		return []document{{Kind: kind}}, nil
 	}
+}
+
+// valueOf finds a key's value without decoding the mapping, whose size is not yet checked.
+func valueOf(mapping *yaml.Node, key string) *yaml.Node {
+	for pair := range slices.Chunk(mapping.Content, 2) {
+		if pair[0].Value == key {
+			return pair[1]
+		}
+	}
+	return &yaml.Node{}
 }
 
 // data returns the values of a Secret or a ConfigMap.

@@ -125,7 +125,9 @@ func (in *input) indexer() (document, error) {
 		if doc.Kind == v1alpha1.Kind {
 			found = append(found, doc)
 		}
-		kinds = append(kinds, doc.Kind)
+		if len(kinds) < maxProblems {
+			kinds = append(kinds, doc.Kind)
+		}
 	}
 	switch len(found) {
 	case 0:
@@ -170,7 +172,7 @@ func readKeys(folder string) (map[string][]byte, error) {
 		if entry.IsDir() || strings.HasPrefix(entry.Name(), "..") {
 			continue
 		}
-		if data[entry.Name()], err = os.ReadFile(filepath.Join(folder, entry.Name())); err != nil {
+		if data[entry.Name()], err = ReadFile(filepath.Join(folder, entry.Name())); err != nil {
 			return nil, err
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/chainindexer/chainindexer/indexer/decode"
+	"github.com/chainindexer/chainindexer/manifest"
 	"github.com/chainindexer/chainindexer/manifest/scaffold"
 )
 
@@ -55,7 +56,7 @@ func (c *initCmd) abi() (decode.Source, error) {
 	if c.ABI == "" {
 		return decode.Source{Standard: c.Standard, Signatures: c.Event}, nil
 	}
-	content, err := os.ReadFile(c.ABI)
+	content, err := manifest.ReadFile(c.ABI)
 	if err != nil {
 		return decode.Source{}, fmt.Errorf("--abi: %w", err)
 	}

@@ -63,7 +63,7 @@ func TestBadSources(t *testing.T) {
 		`an object with "abi"`:      {JSON: `{"name":"package"}`},
 		`"null" where an ABI`:       {JSON: `{"abi":null}`},
 		"outer 12 levels":           {JSON: strings.Repeat("[", 50) + strings.Repeat("]", 50)},
-		"the limit is 33554432":     {JSON: strings.Repeat(" ", MaxJSONBytes+1)},
+		"the limit is 33554432":     {JSON: strings.Repeat(" ", maxJSONBytes+1)},
 		"a tuple needs components":  {JSON: event(`{"type":"tuple"}`)},
 		`"E": unknown type "Order"`: {JSON: event(`{"type":"Order"}`)},
 		`"a\"b" is not a name`:      {JSON: event(`{"type":"tuple","components":[{"name":"a\"b","type":"bool"}]}`)},

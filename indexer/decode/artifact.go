@@ -31,8 +31,8 @@ type input struct {
 }
 
 func (a *ABI) addJSON(text string) error {
-	if len(text) > MaxJSONBytes {
-		return fmt.Errorf("the ABI's JSON has %d bytes, and the limit is %d", len(text), MaxJSONBytes)
+	if len(text) > maxJSONBytes {
+		return fmt.Errorf("the ABI's JSON has %d bytes, and the limit is %d", len(text), maxJSONBytes)
 	}
 	return a.addDocument(text, 0)
 }

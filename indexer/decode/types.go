@@ -13,7 +13,7 @@ import (
 
 // Limits on an ABI.
 const (
-	MaxJSONBytes      = 32 << 20
+	maxJSONBytes      = 32 << 20
 	maxWrappers       = 12 // levels of JSON around an event
 	maxListCommas     = 250_000
 	maxEvents         = 2048

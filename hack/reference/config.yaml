@@ -1,0 +1,5 @@
+processor:
+  ignoreTypes: ["ChainIndexerList$"]
+  ignoreFields: ["TypeMeta$", "ObjectMeta$"]
+render:
+  kubernetesVersion: "1.34"

@@ -32,8 +32,12 @@ type alias struct {
 	path   string
 }
 
-// YAML would read these as octal.
-var zeroPadded = regexp.MustCompile(`^0+([0-9]+)$`)
+var (
+	// YAML would read these as octal.
+	zeroPadded = regexp.MustCompile(`^0+([0-9]+)$`)
+	// In much of the world 20.000 is twenty thousand, which would pass as twenty.
+	dottedThousands = regexp.MustCompile(`^[1-9][0-9]{0,2}\.000$`)
+)
 
 func (c *conformer) visit(path *field.Path, node *yaml.Node, s *schema.Structural) {
 	switch {
@@ -44,6 +48,8 @@ func (c *conformer) visit(path *field.Path, node *yaml.Node, s *schema.Structura
 			c.visit(path, node.Alias, s)
 		}
 	case node.Tag == "!!null", s.XPreserveUnknownFields:
+	case (s.Type == "integer" || s.XIntOrString) && node.Style == 0 && dottedThousands.MatchString(node.Value):
+		c.errs = append(c.errs, fmt.Errorf("line %d: %s is %s; write a whole number without a dot", node.Line, path, node.Value))
 	case node.Kind == yaml.ScalarNode:
 		conformScalar(node, s)
 	case s.Type == "string" && strings.HasSuffix(path.String(), ".abi.json"):

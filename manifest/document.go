@@ -38,6 +38,7 @@ func parse(file string, r io.Reader) ([]document, error) {
 	if err != nil {
 		return nil, err
 	}
+	text = bytes.ReplaceAll(text, []byte("\n\ufeff"), []byte("\n")) // files that were joined keep their byte order marks
 	var documents []document
 	var size expansion
 	for decoder := yaml.NewDecoder(bytes.NewReader(text)); ; {

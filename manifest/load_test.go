@@ -117,6 +117,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	want := mustLoad(t, minimal)
 	for name, text := range map[string]string{
 		"byte order mark":  "\uFEFF" + minimal,
+		"joined files":     "\uFEFFkind: Namespace\n\uFEFF---\n\uFEFF" + minimal,
 		"UTF-16":           utf16,
 		"CRLF":             strings.ReplaceAll(minimal, "\n", "\r\n"),
 		"unquoted address": strings.ReplaceAll(minimal, `"`, ""),
@@ -207,6 +208,9 @@ func TestErrorsNameTheCauseAndNoSecret(t *testing.T) {
 		{edit(minimal, "{name:", "{namespce: x, name:"), `unknown field "metadata.namespce"`},
 		{edit(minimal, "- name: main\n      url: https://rpc.example/"+secret, "- {name: main, url:https://rpc.example/"+secret+"}"), "put a space after the colon"},
 		{minimal + "  chainId: 2", `"chainId" already defined`},
+		{minimal + "      endBlock: 20.000", "line 13: spec.contracts[0].endBlock is 20.000"},
+		{minimal + "      startBlock: 2.000", "without a dot"},
+		{"kind: Namespace\n" + minimal, "between two objects goes a line ---"},
 		{minimal + "\tx", "line 13"},
 		{edit(minimal, "spec:", "spec: &a\n  <<: *a"), "contains itself"},
 		{edit(minimal, "chainId: 1", "chainId: 99999999999999999999"), "spec.chainId"},

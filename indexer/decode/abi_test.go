@@ -111,6 +111,7 @@ func TestBadSignatures(t *testing.T) {
 		{"E(uint8,)", "expected a type"},
 		{"E(uint8 a uint8 b)", `expected "," or ")", found "uint8"`},
 		{"E(uint8", "found the end"},
+		{"E(uint8 a", "YAML cuts it at a comma"},
 		{"E(uint8[0])", "length of 1 or more"},
 		{"E(uint8[2)", `expected "]"`},
 		{"E(())", "needs components"},

@@ -42,7 +42,7 @@ func (a *ABI) addDocument(text string, depth int) error {
 	var value json.RawMessage
 	if err := json.Unmarshal([]byte(text), &value); err != nil {
 		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-			err = fmt.Errorf("line %d: %w", 1+strings.Count(text[:syntax.Offset], "\n"), err)
+			err = fmt.Errorf("line %d: %w (JSON has no comments, trailing commas, unquoted keys or code fences)", 1+strings.Count(text[:syntax.Offset], "\n"), err)
 		}
 		return fmt.Errorf("the ABI is not valid JSON: %w", err)
 	}

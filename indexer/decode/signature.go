@@ -29,6 +29,9 @@ func parse[T any](signature string, read func(*parser) (*T, error)) (*T, error) 
 		return nil, err
 	}
 	result, err := read(p)
+	if err != nil && p.peek() == "" && strings.Count(signature, "(") > strings.Count(signature, ")") {
+		err = fmt.Errorf("%w (between [ and ], YAML cuts it at a comma unless it is in quotes)", err)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("signature %s: %w", quote(signature), err)
 	}

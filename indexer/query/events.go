@@ -64,6 +64,9 @@ func (s *Snapshot) Events(ctx context.Context, scans []Scan, rows, bytes int) (e
 	for _, scan := range scans {
 		text, args := s.scanSQL(scan, rows)
 		batch.Queue(text, args...).Query(func(result pgx.Rows) error {
+			if err := result.Err(); err != nil { // pgx then panics if asked for the columns
+				return err
+			}
 			encode := NewEncoder(result.FieldDescriptions())
 			var buf []byte
 			for count, size := 1, 0; result.Next(); count++ {

@@ -132,6 +132,9 @@ func (r *reading) queueRows(c *connection, p *Page, more *bool) {
 	}
 	sql, args := r.statement()
 	c.queue(ordered && r.driver == "", sql, args...).Query(func(rows pgx.Rows) error {
+		if err := rows.Err(); err != nil { // pgx then panics if asked for the columns
+			return err
+		}
 		p.Rows, *more = readRows(rows, r.Limit)
 		return nil
 	})

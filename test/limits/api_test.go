@@ -37,14 +37,15 @@ func TestRequests(t *testing.T) {
 		status     int
 		want       string
 	}{
-		"a long URL":       {path: list + strings.Repeat("x", 261<<10), status: 431},
-		"many values":      {path: list + strings.Repeat("log_index=1&", 1000) + "log_index=1", status: 400, want: "1000 in all"},
-		"nested JSON":      {path: list + "pair=" + url.QueryEscape(nested), status: 400, want: "not JSON"},
-		"a huge number":    {path: list + "pair=1e999999999", status: 400, want: "overflows"},
-		"a long cursor":    {path: "/v1/stream?cursor=" + strings.Repeat("A", 200<<10), status: 400, want: "cursor is not"},
-		"a long body":      {path: "/graphql", body: strings.Repeat(" ", 257<<10), status: 413, want: "256 KB"},
-		"a nested query":   {path: "/graphql", body: `{"query":"` + strings.Repeat("{a", 50_000) + `"}`, want: "5000"},
-		"nested variables": {path: "/graphql", body: `{"query":"{__typename}","variables":{"a":` + nested + "}}", want: "exceeded max depth"},
+		"a long URL":         {path: list + strings.Repeat("x", 261<<10), status: 431},
+		"many values":        {path: list + strings.Repeat("log_index=1&", 1000) + "log_index=1", status: 400, want: "1000 in all"},
+		"nested JSON":        {path: list + "pair=" + url.QueryEscape(nested), status: 400, want: "not JSON"},
+		"a huge number":      {path: list + "pair=1e999999999", status: 400, want: "overflows"},
+		"the same, streamed": {path: "/v1/stream?from=start&pair=1e999999999", want: "overflows"},
+		"a long cursor":      {path: "/v1/stream?cursor=" + strings.Repeat("A", 200<<10), status: 400, want: "cursor is not"},
+		"a long body":        {path: "/graphql", body: strings.Repeat(" ", 257<<10), status: 413, want: "256 KB"},
+		"a nested query":     {path: "/graphql", body: `{"query":"` + strings.Repeat("{a", 50_000) + `"}`, want: "5000"},
+		"nested variables":   {path: "/graphql", body: `{"query":"{__typename}","variables":{"a":` + nested + "}}", want: "exceeded max depth"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			method := map[bool]string{true: http.MethodGet, false: http.MethodPost}[r.body == ""]
@@ -52,11 +53,11 @@ func TestRequests(t *testing.T) {
 			require.NoError(t, err)
 			request.Header.Set("Content-Type", "application/json")
 			request.Close = true
-			reply, err := http.DefaultClient.Do(request)
+			reply, err := (&http.Client{Timeout: harness.Patience}).Do(request)
 			require.NoError(t, err)
 			defer reply.Body.Close()
 			text, _ := io.ReadAll(reply.Body)
-			if r.status != 0 { // GraphQL has its errors in the body
+			if r.status != 0 { // GraphQL and streams may have their errors in the body
 				assert.Equal(t, r.status, reply.StatusCode)
 			}
 			assert.Contains(t, fmt.Sprintf("%.1000s", text), r.want)

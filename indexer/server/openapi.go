@@ -159,7 +159,8 @@ func rowSchema(r *query.Resource) *openapi3.Schema {
 		if schema.Nullable = !r.Required(i); column.Shape != nil {
 			schema.Description = column.Shape.Type
 		}
-		row.WithProperty(column.Name, schema).Required = append(row.Required, column.Name)
+		row.WithProperty(column.Name, schema)
+		row.Required = append(row.Required, column.Name)
 	}
 	return row
 }
@@ -175,7 +176,8 @@ func shapeSchema(shape *decode.Shape) *openapi3.Schema {
 	}
 	tuple := openapi3.NewObjectSchema()
 	for _, c := range shape.Components {
-		tuple.WithProperty(c.Name, shapeSchema(c.Shape)).Required = append(tuple.Required, c.Name)
+		tuple.WithProperty(c.Name, shapeSchema(c.Shape))
+		tuple.Required = append(tuple.Required, c.Name)
 	}
 	return tuple
 }

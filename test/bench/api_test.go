@@ -131,9 +131,9 @@ func BenchmarkAPI(b *testing.B) {
 		}
 		timeEach(b, calls)
 	})
+	ix.Stop()
 	for format, lines := range map[string]int{"ndjson": rows, "csv": rows + 1} {
 		b.Run("export-"+format, func(b *testing.B) {
-			ix.Stop()
 			ix.Start() // so that the peak is the export's
 			ix.AwaitCondition("Backfilled", "Complete")
 			peak, start := watchMemory(ix.Process().Pid), time.Now()
@@ -142,7 +142,6 @@ func BenchmarkAPI(b *testing.B) {
 			ix.Stop()
 			b.ReportMetric(float64(<-peak)/1024, "peak-MB")
 			b.ReportMetric(0, "ns/op")
-			ix.Start()
 		})
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/chainindexer/chainindexer/indexer/plan"
 	"github.com/chainindexer/chainindexer/indexer/pools"
 	"github.com/chainindexer/chainindexer/indexer/rpc"
+	"github.com/chainindexer/chainindexer/indexer/signals"
 )
 
 func (s *setup) poolReader() *pools.Reader {
@@ -62,18 +63,13 @@ func (s *session) keepPools(ctx context.Context, indexed <-chan struct{}) error 
 		ChainID: uint64(ci.Spec.ChainID), Schema: ci.SchemaName(), Store: s.store, Reader: s.setup.poolReader(),
 		Now: s.Now, Metrics: s.metrics, Log: s.Log,
 	})
-	judge, loops, err := s.openSignals(ctx, keeper)
-	if err != nil {
-		return err
-	}
+	watcher := signals.NewWatcher(keeper, ci, s.setup.config.HeadDepth)
 	s.publish(func() { s.keeper = keeper })
 	group, ctx := errgroup.WithContext(ctx)
 	caughtUp := make(chan struct{})
-	if loops != nil {
-		group.Go(func() error { return loops(ctx, caughtUp) })
-	}
+	group.Go(func() error { return watcher.Run(ctx, caughtUp) })
 	group.Go(func() error {
-		err := keeper.Run(ctx, judge, indexed)
+		err := keeper.Run(ctx, watcher.Judge, indexed)
 		if err == nil {
 			close(caughtUp)
 		}

@@ -26,13 +26,3 @@ func (s *session) joinGroup(ctx context.Context) error {
 		return signals.Join(ctx, pools.DB{Conn: conn, Schema: ci.SchemaName()}, ci)
 	})
 }
-
-// signalLoops runs beside the keeper until the context ends or, once caughtUp is closed, until nothing is due.
-// An error ends the session.
-type signalLoops func(ctx context.Context, caughtUp <-chan struct{}) error
-
-// openSignals is called by the writer of a spec with pools, before the keeper runs.
-func (s *session) openSignals(_ context.Context, keeper *pools.Keeper) (pools.Judge, signalLoops, error) {
-	w := signals.NewWatcher(keeper, s.setup.ci, s.setup.config.HeadDepth)
-	return w.Judge, w.Run, nil
-}

@@ -17,13 +17,20 @@ var errCursorMoved = errors.New("opp_cursor is not where it was")
 
 // evaluate judges the hours that are ready, in order.
 func (k *Keeper) evaluate(ctx context.Context, judge Judge) error {
-	for s := k.current(); s.ledger != nil && s.source(s.Judged) != ""; s = k.current() {
+	for s := k.current(); s.ledger != nil && s.source(s.Judged) != "" && !k.awaitsArchive(s); s = k.current() {
 		if err := k.judgeHour(ctx, s.Judged, judge); err != nil {
 			return err
 		}
 		k.note("evaluator", nil)
 	}
 	return nil
+}
+
+// awaitsArchive reports whether the next hour could send its signals but for an archive that is still catching up on
+// final blocks, as after a start. An hour is judged once, so to go ahead would lose them.
+func (k *Keeper) awaitsArchive(s state) bool {
+	oldest := k.now().Add(-freshFor)
+	return s.Archived.Before(oldest) && !s.Judged.Add(time.Hour).Before(oldest) && !timeOf(s.final).Before(s.Archived.Add(time.Hour))
 }
 
 // source returns where an hour can be judged from, if anywhere.

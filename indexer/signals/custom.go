@@ -1,9 +1,11 @@
 package signals
 
 import (
+	"errors"
 	"fmt"
 	"reflect"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/google/cel-go/cel"
@@ -71,6 +73,9 @@ func newExpression(spec v1alpha1.SignalRule) (e *expression, err error) {
 	e = &expression{SignalRule: spec}
 	if e.env, err = environment(); err != nil {
 		return nil, err
+	}
+	if strings.ContainsRune(spec.Expression, 0) {
+		return nil, errors.New("it has a NUL character, which the database cannot store")
 	}
 	checked, issues := e.env.Compile(spec.Expression)
 	if issues.Err() != nil {

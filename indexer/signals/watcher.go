@@ -154,8 +154,13 @@ func (w *Watcher) amend(status pools.Status) pools.Status {
 	if status.Message != "" {
 		parts = append(parts, status.Message)
 	}
-	if status.Message = strings.Join(parts, ". "); status.Ready {
+	if status.Message = storable(strings.Join(parts, ". ")); status.Ready {
 		status.Ready, status.Reason = false, "InvalidRule"
 	}
 	return status
+}
+
+// storable mends a text for PostgreSQL, since a rule's error may quote any bytes.
+func storable(text string) string {
+	return strings.ToValidUTF8(strings.ReplaceAll(text, "\x00", "?"), "?")
 }

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 	"time"
 
@@ -180,13 +181,23 @@ func TestAGroupHasOneOrder(t *testing.T) {
 			return nil
 		})
 	})
+	t.Run("a member that freezes with the lock does not keep it", func(t *testing.T) {
+		frozen := join(t, db, 1005, "default", "frozen", "")
+		defer first.Rows(`DELETE FROM _group_members WHERE resource = 'frozen'`)
+		defer frozen.ix.Kill()
+		first.Rows(`CREATE FUNCTION linger() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM pg_sleep(1); RETURN NULL; END'`)
+		first.Rows(`CREATE TRIGGER linger AFTER INSERT ON ` + table + ` FOR EACH ROW WHEN (NEW.chain = 1005) EXECUTE FUNCTION linger()`)
+		frozen.tradeIn(1)
+		first.AwaitRows(`SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND wait_event = 'PgSleep'`, "1")
+		require.NoError(t, frozen.ix.Process().Signal(syscall.SIGSTOP))
+		members[0].tradeIn(hours + 1)
+		first.AwaitRows(`SELECT count(*) FROM signals WHERE chain = 1001`, fmt.Sprint(2*hours+2))
+	})
 	t.Run("a chain is Delayed past 45 minutes, also one whose indexer has died", func(t *testing.T) {
-		first.AwaitRows(`SELECT count(DISTINCT archived_until) FROM signal_chains`, "1")
+		awaitTime(first, `SELECT archived_until FROM signal_chains WHERE chain = 1003`, at(hours+1, 0))
 		members[2].ix.Kill()
-		for _, m := range members[:2] {
-			m.mine(hours+2, 0)
-			m.finalize()
-		}
+		members[1].mine(hours+2, 0)
+		members[1].finalize()
 		awaitTime(first, `SELECT min(archived_until) FROM signal_chains WHERE chain <> 1003`, at(hours+2, 0))
 		for minutes, third := range map[int]string{45: "Synced", 46: "Delayed"} {
 			require.NoError(t, devnet.SetClock(members[0].clock, at(hours+2, minutes)))
@@ -204,7 +215,7 @@ func TestAGroupHasOneOrder(t *testing.T) {
 		stranger := join(t, db, 1004, "elsewhere", "stranger", "")
 		stranger.tradeIn(1)
 		first.AwaitRows(`SELECT id, chain FROM stranger.signals ORDER BY id`, "1|1004", "2|1004")
-		assert.Equal(t, ids, first.Rows(`SELECT id FROM signals ORDER BY id`))
+		assert.Empty(t, first.Rows(`SELECT id FROM signals WHERE chain = 1004`))
 		code, _ := stranger.ix.Get("/v1/signals?limit=1&cursor=" + *get[signal](t, first, "/v1/signals?limit=1").Next)
 		assert.Equal(t, http.StatusGone, code)
 	})

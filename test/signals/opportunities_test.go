@@ -26,7 +26,7 @@ func TestThresholds(t *testing.T) {
 	hype := m.pair(m.Token("HYPE", 18), air, 1e8)
 	m.usualHours(24)
 	m.finalize()
-	ix := m.start(`burst: {hourlyOnly: true}, rules: [{name: any-fees, category: opportunity, expression: "hour.swap_count > 25"}]`)
+	ix := m.start(`burst: {hourlyOnly: true}, rules: [{name: busy, category: opportunity, expression: "hour.swap_count > 25"}]`)
 	awaitArchived(ix, 24)
 
 	busy(rich, 0, daily(0.305, 1e6)-23)
@@ -74,7 +74,7 @@ func TestNothingIsSentOnDoubtfulFigures(t *testing.T) {
 	m.mine(24, 30)
 	m.mine(25, 0)
 	const rules = `rules: [{name: good, category: opportunity, expression: "hour.swap_count > 0"}, {name: bad, category: risk, expression: "day.swap_count > 0"}]`
-	all := []string{"ALL|bad|25:00|archive", "ALL|burst|25:00|archive", "ALL|good|25:00|archive", "ALL|net_apr|25:00|archive"}
+	all := []string{"ALL|bad|25:00", "ALL|burst|25:00", "ALL|good|25:00", "ALL|net_apr|25:00"}
 
 	t.Run("a stale archive, whose arrival reopens no hour", func(t *testing.T) {
 		m.Finalize(m.LastBefore(at(22, 31)))
@@ -84,14 +84,14 @@ func TestNothingIsSentOnDoubtfulFigures(t *testing.T) {
 		assert.Empty(t, ix.Rows(sent))
 		m.finalize()
 		awaitArchived(ix, 25)
-		ix.AwaitRows(sent, all[0]) // a risk rule judges the archive, which is fresh by now
+		ix.AwaitRows(anyhow, all[0]) // a risk rule judges the archive, which is fresh by now
 	})
 	t.Run("a stalled node", func(t *testing.T) {
-		assert.Equal(t, all, m.once(m.proxy.URL, rules, 2*time.Hour))
+		assert.Equal(t, all, m.once(m.proxy.URL, rules, 2*time.Hour), "the snapshots must wait for the archive to be built")
 		assert.Empty(t, m.once(m.proxy.URL, rules, 2*time.Hour+time.Second))
 	})
 	t.Run("estimated fees", func(t *testing.T) {
-		for hour, want := range map[int][]string{12: {"ALL|good|25:00|archive"}, 24: {}} {
+		for hour, want := range map[int][]string{12: {"ALL|good|25:00"}, 24: {}} {
 			lost := m.LastBefore(at(hour, 0))
 			m.proxy.RefuseState(func(block uint64) bool { return block == lost })
 			assert.Equal(t, want, m.once(m.proxy.URL, rules, 0), "without the state at hour %d", hour)
@@ -99,7 +99,6 @@ func TestNothingIsSentOnDoubtfulFigures(t *testing.T) {
 		m.proxy.RefuseState(nil)
 	})
 	t.Run("kinds that are switched off, or want more", func(t *testing.T) {
-		assert.Empty(t, m.once(m.proxy.URL, `netApr: {disabled: true}, burst: {minSwaps: 21}`, 0))
 		assert.Empty(t, m.once(m.proxy.URL, `netApr: {minPercent: 110}, burst: {disabled: true}`, 0))
 	})
 }
@@ -141,7 +140,7 @@ func TestRollingBurst(t *testing.T) {
 	assert.Equal(t, []string{"3.01|20|t"},
 		ix.Rows(`SELECT round((figures->'multiple')::numeric, 2), figures->'swap_count', score_due = $1 FROM signals`, at(26+24, 0)))
 
-	assert.Equal(t, want, m.once(m.proxy.URL, "", 15*time.Minute), "an indexer that starts now reads the whole window")
+	assert.Equal(t, []string{"SPLIT|burst|25:10"}, m.once(m.proxy.URL, "", 15*time.Minute), "an indexer that starts now reads the whole window")
 	assert.Empty(t, m.once(m.proxy.URL, "", 16*time.Minute), "the node has stalled")
 	refusing := devnet.NewProxy(m.Node)
 	defer refusing.Close()
@@ -217,7 +216,8 @@ func TestScoresAndBacktest(t *testing.T) {
 	m.mine(100, 30)
 	truth["net_apr"] = earned(week, 25+7*24)
 	ix.AwaitRows(`SELECT count(score) FROM signals`, "3")
-	require.Equal(t, []string{"ALL|burst|25:00|head", "ALL|net_apr|25:00|head", "ALL|burst|49:00|archive", "ALL|net_apr|49:00|archive"}, ix.Rows(sent))
+	require.Equal(t, []string{"ALL|burst|25:00", "ALL|net_apr|25:00", "ALL|burst|49:00", "ALL|net_apr|49:00"}, ix.Rows(anyhow))
+	assert.Equal(t, []string{"head"}, ix.Rows(`SELECT DISTINCT source FROM signals WHERE as_of = $1`, at(25, 0)))
 
 	for kind, hours := range map[string]int{"burst": 24, "net_apr": 168} {
 		live := get[signal](t, ix, "/v1/signals?kind="+kind).Items
@@ -245,6 +245,14 @@ func TestScoresAndBacktest(t *testing.T) {
 			times = append(times, s.AsOf)
 		}
 		assert.True(t, slices.EqualFunc([]time.Time{at(25, 0), at(49, 0), at(101, 0)}, times, time.Time.Equal), times)
+	})
+	t.Run("a backtest takes the manifest's thresholds", func(t *testing.T) {
+		ix.Stop()
+		ix.Apply("%s", m.spec(m.proxy.URL, "burst: {minSwaps: 21}"))
+		assert.Empty(t, backtest(t, ix, "burst"))
+		ix.Apply("%s", m.spec(m.proxy.URL, "cooldown: 23h"))
+		assert.Equal(t, at(48, 0), backtest(t, ix, "burst")[1].AsOf)
+		ix.Apply("%s", m.spec(m.proxy.URL, ""))
 	})
 	t.Run("a backtest sums up, and names what it lacks", func(t *testing.T) {
 		out, err := ix.Request("backtest", "burst")

@@ -32,10 +32,14 @@ func TestCustomRules(t *testing.T) {
 		"steady", "hours.all(h, h.fee_yield > 0.0) && day.swap_count == 2 && ranges.exists(r, r.range_bps == 500 && r.net_apr < best.net_apr)",
 		"named", fmt.Sprintf("pool.id == '%s' && 'THREE' in [pool.symbol0, pool.symbol1] && hour.swap_count > 0", three.ID),
 	) + ", " + rulesOf("risk", "wary", "hour.swap_count == 2")
+	const heavy = "hours.exists(a, hours.exists(b, b.swap_count < 0))"
 	ix := m.start("rules: [" + sound + ", " + rulesOf("opportunity",
 		"typo", "hour.swaps > 3",
 		"number", "hour.swap_count",
 		"costly", "hours.all(a, hours.all(b, hours.all(c, a.swap_count + b.swap_count >= c.swap_count)))",
+		"nul", "pool.id != '\x00'",
+		"quotes", `{'a': true}['\x00' + pool.dex]`,
+		"heavy1", heavy, "heavy2", heavy, "heavy3", heavy, "heavy4", heavy,
 		"divides", "6 / (hour.swap_count - 2) > 0",
 	) + "]")
 	awaitArchived(ix, 24)
@@ -56,6 +60,7 @@ func TestCustomRules(t *testing.T) {
 	standby.Start("--clock-file", m.clock)
 	for _, mistake := range []string{
 		`Rule typo: line 1, column 5: undefined field 'swaps'`, `Rule number: it gives .*int, and must give a bool`,
+		`Rule nul: it has a NUL`, `Rule quotes: .*no such key`, `Rule heavy4: it may cost \d+, and the rules before it leave`,
 		`Rule costly: it may cost \d+, and a rule's limit is 5000`, `Rule divides: it fails on pool ` + two.ID + `.*division by zero`,
 	} {
 		assert.Regexp(t, mistake, ix.AwaitCondition(v1alpha1.ConditionSignalsReady, "InvalidRule").Message)
@@ -65,6 +70,12 @@ func TestCustomRules(t *testing.T) {
 	ix.AwaitCondition(v1alpha1.ConditionReady, "Indexing")
 	ix.Apply("%s", m.spec(m.proxy.URL, "rules: ["+sound+"]"))
 	ix.AwaitCondition(v1alpha1.ConditionSignalsReady, "EnoughHours")
+
+	ix.Stop()
+	ix.Apply("%s", strings.Replace(m.spec(m.proxy.URL, ""), `"`+m.usdc.Address.Hex()+`"`, "", 1))
+	out, err := ix.Request("run")
+	require.Error(t, err)
+	assert.Contains(t, out, "minValueLocked is in dollars, which takes pools.stablecoins")
 }
 
 // A trigger holds the writer at a statement, or inside its commit, until it has been killed.

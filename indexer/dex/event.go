@@ -76,10 +76,7 @@ func (w words) unsigned(i int) *big.Int { return new(big.Int).SetBytes(w.at(i)) 
 func (w words) signed(i int) *big.Int   { return signed(w.at(i)) }
 func (w words) tick(i int) int32        { return tickOf(w.at(i)) }
 
-func (w words) negated(i int) *big.Int {
-	x := w.signed(i)
-	return x.Neg(x)
-}
+func negated(x *big.Int) *big.Int { return x.Neg(x) }
 
 func signed(raw []byte) *big.Int {
 	x := new(big.Int).SetBytes(raw)
@@ -109,7 +106,7 @@ func Decode(l *chain.Log) (Event, bool) {
 		e.Kind, e.Amounts = Swap, [2]*big.Int{w.signed(0), w.signed(1)}
 		e.SqrtPrice, e.Liquidity, e.Tick = w.unsigned(2), w.unsigned(3), w.tick(4)
 	case is(swapV4, 3, 6): // its amounts are the swapper's
-		e.Kind, e.Pool, e.Amounts = Swap, ID(l.Topic[1]), [2]*big.Int{w.negated(0), w.negated(1)}
+		e.Kind, e.Pool, e.Amounts = Swap, ID(l.Topic[1]), [2]*big.Int{negated(w.signed(0)), negated(w.signed(1))}
 		e.SqrtPrice, e.Liquidity, e.Tick, e.Fee = w.unsigned(2), w.unsigned(3), w.tick(4), uint24(w.at(5))
 	case is(initializeV3, 1, 2):
 		e.Kind, e.SqrtPrice, e.Tick = Initialize, w.unsigned(0), w.tick(1)
@@ -121,9 +118,9 @@ func Decode(l *chain.Log) (Event, bool) {
 	case is(mintV3, 4, 4):
 		e.Kind, e.Liquidity, e.Amounts = Modify, w.unsigned(1), [2]*big.Int{w.unsigned(2), w.unsigned(3)}
 	case is(burnV3, 4, 3):
-		e.Kind, e.Liquidity, e.Amounts = Modify, w.negated(0), [2]*big.Int{w.negated(1), w.negated(2)}
+		e.Kind, e.Liquidity, e.Amounts = Modify, negated(w.unsigned(0)), [2]*big.Int{negated(w.unsigned(1)), negated(w.unsigned(2))}
 	case is(collectV3, 4, 3):
-		e.Kind, e.Amounts = Collect, [2]*big.Int{w.negated(1), w.negated(2)}
+		e.Kind, e.Amounts = Collect, [2]*big.Int{negated(w.unsigned(1)), negated(w.unsigned(2))}
 	default:
 		return e, false
 	}

@@ -71,7 +71,7 @@ func (t *Trail) Add(l *chain.Log) {
 	case event == increaseNFT && len(w) >= 32:
 		s.Kind, s.Liquidity = Modify, w.unsigned(0)
 	case event == decreaseNFT && len(w) >= 32:
-		s.Kind, s.Liquidity = Modify, w.negated(0)
+		s.Kind, s.Liquidity = Modify, negated(w.unsigned(0))
 	case event == collectNFT:
 		s.Kind = Collect
 	default:

@@ -55,7 +55,7 @@ func explain(source *Source, err error) problem {
 		p.status = http.StatusNotFound
 	case errors.Is(err, query.ErrRestored):
 		p.status = http.StatusGone
-	case errors.Is(err, query.ErrBusy) || errors.Is(err, feed.ErrClosed):
+	case errors.Is(err, query.ErrBusy) || errors.Is(err, feed.ErrBusy) || errors.Is(err, feed.ErrClosed):
 	case query.TimedOut(err):
 		p.status = http.StatusGatewayTimeout
 		p.Message = fmt.Sprintf("the database took more than %s: narrow the range of blocks, or filter on a column that has an index", query.Timeout)

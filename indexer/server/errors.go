@@ -35,6 +35,12 @@ func is[T error](err error) bool {
 	return ok
 }
 
+// isBadValue reports a data exception, which is how PostgreSQL refuses a filter's value.
+func isBadValue(err error) bool {
+	refused, ok := errors.AsType[*pgconn.PgError](err)
+	return ok && refused.Code[:2] == "22"
+}
+
 // explain words an error for a client. What the database says may name its host or its user, and so goes to the log alone.
 func explain(source *Source, err error) problem {
 	if known, ok := errors.AsType[refusal](err); ok {
@@ -59,7 +65,7 @@ func explain(source *Source, err error) problem {
 	case query.TimedOut(err):
 		p.status = http.StatusGatewayTimeout
 		p.Message = fmt.Sprintf("the database took more than %s: narrow the range of blocks, or filter on a column that has an index", query.Timeout)
-	case refused != nil && refused.Code[:2] == "22": // a data exception
+	case isBadValue(err):
 		p.status, p.Message = http.StatusBadRequest, "a filter's value is not valid: "+refused.Message
 	case refused != nil && refused.Code[:2] == "42" && refused.Code != undefinedTable: // a statement that it does not take
 		source.Log.Warn("the database has refused a request's query", "error", store.Describe(err))

@@ -185,6 +185,8 @@ func (s *subscriber) leave(cause error, source *Source) {
 	switch {
 	case errors.Is(cause, context.Canceled):
 		return
+	case isBadValue(cause):
+		cause = errors.New(explain(source, cause).Message)
 	case !plain && !invalid && !errors.Is(cause, query.ErrRestored) && !errors.Is(cause, feed.ErrClosed):
 		source.Log.Debug("a stream has failed", "error", cause)
 		cause = errors.New("the database does not answer: connect again with the cursor")

@@ -91,11 +91,14 @@ func BenchmarkCapture(b *testing.B) {
 			expected := regexp.MustCompile(fmt.Sprintf(
 				`blocks: +%d .*\npools: +%d \(%[2]d with exact fees\)\nswaps: +%d\ntook: +(\S+)\narchive: 0 of %[2]d pools differ`, chain.blocks, pools, swaps))
 			capture := func() float64 {
-				report, err := e.ix.Request("hour", benchHour.Format(time.RFC3339))
+				command := harness.Command(b, "hour", "-f", e.ix.File, "--database-url", e.ix.URL, benchHour.Format(time.RFC3339))
+				output, err := command.CombinedOutput()
+				report := string(output)
 				require.NoError(b, err, report)
 				require.Regexp(b, expected, report)
 				took, err := time.ParseDuration(expected.FindStringSubmatch(report)[1])
 				require.NoError(b, err)
+				b.ReportMetric((command.ProcessState.UserTime() + command.ProcessState.SystemTime()).Seconds(), "process-cpu-s")
 				return took.Seconds()
 			}
 			b.ReportMetric(medianOfThree(capture), "capture-s")

@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"syscall"
 	"testing"
 	"time"
 
@@ -101,7 +102,9 @@ func BenchmarkCapture(b *testing.B) {
 				b.ReportMetric((command.ProcessState.UserTime() + command.ProcessState.SystemTime()).Seconds(), "process-cpu-s")
 				return took.Seconds()
 			}
+			before := ownProcessorTime(b)
 			b.ReportMetric(medianOfThree(capture), "capture-s")
+			b.ReportMetric((ownProcessorTime(b)-before).Seconds()/3, "node-cpu-s")
 			e.proxy.Remember()
 			calls, requests := e.proxy.Calls(), e.proxy.Requests()
 			capture()
@@ -149,4 +152,10 @@ func BenchmarkEvaluate(b *testing.B) {
 
 func medianOfThree(measure func() float64) float64 {
 	return slices.Sorted(slices.Values([]float64{measure(), measure(), measure()}))[1]
+}
+
+func ownProcessorTime(b *testing.B) time.Duration {
+	var usage syscall.Rusage
+	require.NoError(b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/ethereum/go-ethereum/common"
+	"github.com/ethereum/go-ethereum/core/rawdb"
 	"github.com/ethereum/go-ethereum/core/types"
 	"github.com/ethereum/go-ethereum/miner"
 	"github.com/ethereum/go-ethereum/params"
@@ -34,9 +35,7 @@ type Block struct {
 func (n *Node) Mine(calls ...Call) error { return n.Grow(0, Block{Calls: calls}) }
 
 // Grow replaces the last depth blocks, which may be none, with these, in one step. Block 1 cannot be replaced.
-//
-// Going below the finalized block violates finality, and works only until go-ethereum moves the final blocks to its
-// freezer, which it does once a minute.
+// Going below the finalized block violates finality.
 func (n *Node) Grow(depth int, branch ...Block) error {
 	n.mu.Lock()
 	defer n.mu.Unlock()
@@ -107,6 +106,8 @@ func (n *Node) finalize(atLeast uint64) {
 	final := n.Header(number)
 	n.chain.SetFinalized(final)
 	n.chain.SetSafe(final)
+	// Only the freezer reads this. In memory it would scan the whole database for each final block, and stall mining.
+	rawdb.WriteFinalizedBlockHash(n.eth.ChainDb(), common.Hash{})
 }
 
 // deploy mines one block that runs each of the creation codes, and returns the contracts' addresses.

@@ -12,6 +12,7 @@ import (
 	"github.com/chainindexer/chainindexer/indexer/chain"
 	"github.com/chainindexer/chainindexer/indexer/dex"
 	"github.com/chainindexer/chainindexer/indexer/fetch"
+	"github.com/chainindexer/chainindexer/indexer/rpc"
 )
 
 // The reasons for which a capture is discarded.
@@ -94,6 +95,10 @@ func (r *Reader) fill(ctx context.Context, c *Capture, s span, to time.Time, poo
 	if err := group.Wait(); err != nil {
 		return err
 	}
+	// Where an opening reading was kept, the pools that it lacks are new, and must not hold up the others.
+	if len(s.open) > 0 && isFetchFailure(openErr) && rpc.KindOf(openErr) == rpc.Unknown {
+		openErr = nil
+	}
 	for _, err := range []error{closeErr, openErr} {
 		if err != nil && !lacksState(err) {
 			return err
@@ -130,7 +135,7 @@ func (r *Reader) reading(ctx context.Context, t time.Time, at chain.Header, pool
 	}
 	known, _ := r.recent.Get(at.Hash)
 	// One without balances may open a span, but not close one.
-	states, err := read(ctx, at, keep(pools, func(p *dex.Pool) bool { return known[p.ID] == nil || p.IsV4() && known[p.ID].Balances[0] == nil }))
+	states, err := read(ctx, at, incomplete(pools, known))
 	if err != nil {
 		return known, err
 	}

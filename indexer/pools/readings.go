@@ -1,6 +1,7 @@
 package pools
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -12,26 +13,35 @@ import (
 )
 
 // reading returns the pools' states after a block that ends an hour. What it reads it keeps, since the node will not.
-// After an error it still returns the states that were kept before.
+// After an error it still returns the states that it has.
 func (k *Keeper) reading(ctx context.Context, at chain.Header, pools []*dex.Pool) (dex.States, error) {
 	kept := dex.States{}
 	err := k.DB.QueryRow(ctx, k.DB.SQL(`SELECT states FROM @._pool_readings WHERE block_hash = $1`), at.Hash[:]).Scan(&kept)
 	if err != nil && !errors.Is(err, pgx.ErrNoRows) {
 		return nil, err
 	}
-	missing := keep(pools, func(p *dex.Pool) bool { return kept[p.ID] == nil })
+	missing := incomplete(pools, kept)
 	ticks := map[dex.ID]dex.Ticks{}
-	states, err := k.Reader.statesWith(ctx, at, missing, ticks)
-	if err != nil || len(states) == 0 {
-		return kept, err
+	states, readErr := k.Reader.statesWith(ctx, at, missing, ticks)
+	if len(states) == 0 {
+		return kept, readErr
 	}
-	if len(missing) == len(k.Progress().Pools) {
+	if readErr == nil && len(missing) == len(k.Progress().Pools) {
 		k.Reader.remember(tickReading{block: at, ticks: ticks, walked: at.Time})
 	}
 	maps.Copy(kept, states)
-	return kept, k.Transact(ctx, func(tx DB) error {
+	err = k.Transact(ctx, func(tx DB) error {
 		return tx.exec(ctx, `
 			INSERT INTO @._pool_readings AS kept VALUES ($1, $2)
 			ON CONFLICT (block_hash) DO UPDATE SET states = kept.states || excluded.states`, at.Hash[:], states)
+	})
+	return kept, cmp.Or(err, readErr)
+}
+
+// incomplete returns the pools that lack a state or, on Uniswap v4, the balances in it.
+func incomplete(pools []*dex.Pool, states dex.States) []*dex.Pool {
+	return keep(pools, func(p *dex.Pool) bool {
+		s := states[p.ID]
+		return s == nil || p.IsV4() && s.Initialized() && s.Balances[0] == nil
 	})
 }

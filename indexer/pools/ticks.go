@@ -24,6 +24,7 @@ type tickReading struct {
 }
 
 // statesWith is States, given the ticks of some pools. It walks those that are missing or do not fit, and adds them.
+// If only the walk fails, the states come with the error, and lack those pools' balances.
 func (r *Reader) statesWith(ctx context.Context, at chain.Header, pools []*dex.Pool, ticks map[dex.ID]dex.Ticks) (dex.States, error) {
 	states, err := r.bareStates(ctx, at, pools)
 	if err != nil {
@@ -42,7 +43,7 @@ func (r *Reader) statesWith(ctx context.Context, at chain.Header, pools []*dex.P
 	}
 	rest := keep(pools, unsettled)
 	if err := r.walk(ctx, at, rest, ticks); err != nil {
-		return nil, err
+		return states, err
 	}
 	for _, p := range keep(rest, unsettled) {
 		delete(ticks, p.ID)

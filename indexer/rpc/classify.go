@@ -28,7 +28,7 @@ var wordings = []struct {
 	{RateLimited, anyOf(`too many (concurrent )?requests`)},
 	{FilterTooLarge, anyOf(`(max|maximum|too many|number of) (\d+ )?(addresses|topics)`, `(addresses|topics) (limit|exceed)`)},
 	{Pruned, anyOf(`prun`, `earliest available`, `first available`, `historical state`, `missing trie node`,
-		`failed to get logs for block`, `receipt not available`, `state.* (is not |un)available`)},
+		`failed to get logs for block`, `receipt not available`, `state.* (is not |un)available`, `no state available`)},
 	{BeyondHead, anyOf(`beyond`, `in the future`, `after (last|latest)`, `not yet available`, `unknown block`,
 		`block is out of range`, `blockoutofrange`, `invalid block range( params|$)`, `could not be found`,
 		`header not found`, `unsupported block number`, `(than|exceeds?|past|ahead of) (the )?(current |chain )?(head|latest)`)},

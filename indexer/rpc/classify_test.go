@@ -86,6 +86,7 @@ func TestWordings(t *testing.T) {
 		"15/second request limit reached":                  {Kind: RateLimited},
 		"toBlock is greater than the latest block":         {Kind: BeyondHead},
 		"missing trie node 12ab":                           {Kind: Pruned},
+		"No state available for block 12":                  {Kind: Pruned},
 		"finalized block not found":                        {Kind: NotFound},
 		"Method not found":                                 {Kind: Unsupported},
 		"the method eth_x does not exist/is not available": {Kind: Unsupported},

@@ -65,6 +65,20 @@ func TestReader(t *testing.T) {
 		require.NoError(t, err)
 		assert.LessOrEqual(t, m.proxy.Calls("eth_call")-before, 9)
 	})
+	t.Run("halves a call that runs out of gas", func(t *testing.T) {
+		// A precompile burns all its gas on bad input, and 400 reads of it are more than the node allows a call.
+		var reads []*dex.Read
+		for range 400 {
+			reads = append(reads, &dex.Read{To: chain.Address{19: 9}, Data: []byte{1}, Length: 1}, &dex.Read{To: m.usdc.Address, Data: dex.Calldata("decimals()"), Offset: 31, Length: 1})
+		}
+		require.Len(t, dex.Batches(reads), 1)
+		before := m.proxy.Calls("eth_call")
+		require.NoError(t, reader.Call(ctx, m.head(), reads))
+		assert.Greater(t, m.proxy.Calls("eth_call")-before, 2)
+		for pair := range slices.Chunk(reads, 2) {
+			require.Equal(t, [][]byte{nil, {6}}, [][]byte{pair[0].Result, pair[1].Result})
+		}
+	})
 	t.Run("follows v4's ticks by their logs, forwards, backwards and through a reorg", func(t *testing.T) {
 		follows := func(at chain.Header, calls int) {
 			t.Helper()

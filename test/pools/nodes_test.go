@@ -1,0 +1,80 @@
+package pools
+
+import (
+	"bytes"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"regexp"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/chainindexer/chainindexer/hack/devnet"
+	"github.com/chainindexer/chainindexer/test/harness"
+)
+
+// reworded serves the proxy as a provider that refuses old state in words of its own.
+func (m *market) reworded() string {
+	target, err := url.Parse(m.proxy.URL)
+	require.NoError(m.t, err)
+	words, relay := regexp.MustCompile(`historical state \w+ is not available`), httputil.NewSingleHostReverseProxy(target)
+	relay.ModifyResponse = func(r *http.Response) error {
+		defer r.Body.Close()
+		body, err := io.ReadAll(r.Body)
+		r.Body, r.ContentLength = io.NopCloser(bytes.NewReader(words.ReplaceAll(body, []byte("no can do")))), -1
+		r.Header.Del("Content-Length")
+		return err
+	}
+	server := httptest.NewServer(relay)
+	m.t.Cleanup(server.Close)
+	return server.URL
+}
+
+func TestFactoriesOnANodeThatRefusesOldStateInUnknownWords(t *testing.T) {
+	t.Parallel()
+	m := newMarket(t, devnet.Options{})
+	m.trade(20*time.Minute, 2)
+	m.pass(2)
+	m.finalize()
+	forget := func() {
+		tip := m.head().Number
+		m.proxy.RefuseState(func(block uint64) bool { return block < tip })
+	}
+	forget()
+	ix := harness.Start(t, spec, m.reworded(), m.PoolsSpec(48*time.Hour, m.usdc))
+	ix.AwaitRows(`SELECT count(*), bool_or(fee_exact) FROM pool_hour`, "6|f")
+
+	// A pool is admitted once the state that opens the next hour has gone.
+	p := m.UniswapV3.Pool(m.weth, m.usdc, 500, 2000)
+	p.Open(2, p.Around(0.1), 200_000)
+	m.trade(20*time.Minute, 3)
+	m.pass(3)
+	awaitLog(ix, `will try again" hour=`+hour(2).Format(time.RFC3339))
+	forget()
+	m.finalize()
+	awaitArchive(ix, 3)
+	m.trade(20*time.Minute, 4)
+	m.pass(4)
+	ix.AwaitRows(`SELECT count(*), count(*) FILTER (WHERE fee_exact) FROM head_pool_hour`, "4|3")
+}
+
+func TestFeesStayExactWhenTheStateGoesDuringTheWalkOfTicks(t *testing.T) {
+	t.Parallel()
+	m := newMarket(t, devnet.Options{})
+	m.trade(20*time.Minute, 3)
+	m.pass(3)
+	m.finalize()
+	fleeting := m.LastBefore(hour(2))
+	m.proxy.Once(func(r devnet.Request) bool {
+		return r.Method == "eth_call" && r.To == fleeting && bytes.Contains(r.Params[0], []byte(`"to"`))
+	}, func() { m.proxy.RefuseState(func(block uint64) bool { return block == fleeting }) })
+	ix := harness.New(t, spec, m.proxy.URL, m.listed())
+	ix.Once()
+	assert.Equal(t, []string{"0|t|3", "1|t|2", "2|t|3"}, ix.Rows(`
+		SELECT extract(hour FROM hour), bool_and(fee_exact), count(balance0) FROM pool_hour GROUP BY hour ORDER BY hour`))
+}

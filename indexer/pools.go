@@ -20,19 +20,25 @@ func (s *setup) poolReader() *pools.Reader {
 	return pools.NewReader(s.pool, s.plan.Pools, s.config.Preset, cmp.Or(s.config.LogChunk, s.config.Preset.LogChunk))
 }
 
-// startBlocks returns, by their lookback, the first blocks of contracts that start at `latest`.
-func (s *session) startBlocks(ctx context.Context, contracts []*plan.Contract) (map[time.Duration]uint64, error) {
+// startBlocks returns, by name, the first blocks of contracts that start at `latest`.
+func (s *session) startBlocks(ctx context.Context, contracts []*plan.Contract) (map[string]uint64, error) {
 	tip, err := s.setup.pool.Tip(ctx)
 	if err != nil {
 		return nil, err
 	}
-	starts := map[time.Duration]uint64{0: tip.Number}
+	_, archived, err := pools.Open(s.store, s.setup.ci.SchemaName()).FirstBuilt(ctx)
+	if err != nil {
+		return nil, err
+	}
+	starts, found := map[string]uint64{}, map[time.Duration]uint64{0: tip.Number}
 	for _, c := range contracts {
-		if _, known := starts[c.Lookback]; !known {
-			if starts[c.Lookback], err = s.lookBack(ctx, tip, c.Lookback); err != nil {
+		if _, known := found[c.Lookback]; !known {
+			if found[c.Lookback], err = s.lookBack(ctx, tip, c.Lookback); err != nil {
 				return nil, err
 			}
 		}
+		// A shorter history gives up only blocks that no hour has been built from.
+		starts[c.Name] = min(found[c.Lookback], max(s.store.Ledger().Account(c).Wanted.From, archived))
 	}
 	return starts, nil
 }
@@ -42,7 +48,7 @@ func (s *session) startBlocks(ctx context.Context, contracts []*plan.Contract) (
 func (s *session) lookBack(ctx context.Context, tip chain.Header, span time.Duration) (uint64, error) {
 	for ; ; span /= 2 {
 		before, err := s.setup.poolReader().Boundary(ctx, time.Unix(int64(tip.Time), 0).Add(-span).Truncate(time.Hour), tip)
-		if kind := rpc.KindOf(err); kind != rpc.Pruned && kind != rpc.NotFound || span < time.Hour {
+		if kind := rpc.KindOf(err); kind != rpc.Pruned && kind != rpc.NotFound && kind != rpc.Auth || span < time.Hour {
 			return before.Number + 1, err
 		}
 		s.Log.Warn("the endpoints lack the blocks for pools.history; trying half", "history", span, "error", err)

@@ -236,7 +236,7 @@ func (s *session) work(ctx context.Context) error {
 	return group.Wait()
 }
 
-func (s *session) settings(latest map[time.Duration]uint64) store.Settings {
+func (s *session) settings(latest map[string]uint64) store.Settings {
 	spec := &s.setup.ci.Spec
 	settings := store.Settings{
 		Preset: s.setup.config.Preset, Confirmations: spec.Confirmations, Readers: spec.Database.Readers,
@@ -248,10 +248,10 @@ func (s *session) settings(latest map[time.Duration]uint64) store.Settings {
 	return settings
 }
 
-// resolveLatest gives the contracts that are new and start at `latest` their first block.
+// resolveLatest gives the contracts that start at `latest` their first block, if they are new or pools.history has changed.
 func (s *session) resolveLatest(ctx context.Context) error {
 	l := s.store.Ledger()
-	unresolved := slices.DeleteFunc(slices.Clone(s.setup.plan.Contracts), func(c *plan.Contract) bool { return !l.Account(c).Unresolved() })
+	unresolved := slices.DeleteFunc(slices.Clone(s.setup.plan.Contracts), func(c *plan.Contract) bool { return !l.Account(c).NeedsStart(c) })
 	if len(unresolved) == 0 {
 		return nil
 	}

@@ -30,6 +30,7 @@ CREATE TABLE _contracts (
   active          boolean NOT NULL DEFAULT true,
   stream          integer NOT NULL DEFAULT 0,
   latest_block    bigint, -- what `startBlock: latest` came to
+  lookback        interval NOT NULL DEFAULT '0', -- the pools' history that it was found for
   -- The selection of raw logs that the contract's tables hold.
   applied_stream  integer NOT NULL DEFAULT 0,
   applied_from    bigint  NOT NULL DEFAULT 0,

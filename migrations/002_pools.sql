@@ -33,7 +33,7 @@ CREATE TABLE _archive_hours (
   hour        timestamptz PRIMARY KEY,
   first_block bigint  NOT NULL,
   last_block  bigint  NOT NULL, -- below first_block where the hour has no block
-  last_hash   bytea   NOT NULL,
+  last_hash   bytea   NOT NULL, -- empty where a longer history has added the hour, until it is built
   exact       boolean NOT NULL, -- the state at both ends could be read
   change_id   bigint  NOT NULL, -- it reflects the change log up to here
   stale       boolean NOT NULL DEFAULT false

@@ -4,8 +4,8 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 // Pools lists the concentrated-liquidity pools that get hourly figures.
 type Pools struct {
-	// How far back hours are built, from 1h to 8760h. It is turned into a block when a DEX is first seen, and that is
-	// stored. Exact fees for past hours take an endpoint that has their state.
+	// How far back hours are built, from 1h to 8760h. A longer one adds the earlier hours, and a shorter one keeps those
+	// that are built. Exact fees for past hours take an endpoint that has their state.
 	// +kubebuilder:default="48h"
 	// +kubebuilder:validation:Type=string
 	// +kubebuilder:validation:MaxLength=32

@@ -124,7 +124,7 @@ func (a *archiver) heedChanges(ctx context.Context, l *store.Ledger) error {
 	// The block after an hour is part of it here, since a rewind to its last may move its end.
 	err := a.DB.QueryRow(ctx, a.DB.SQL(`
 		SELECT (SELECT max(id) FROM @._changes), ARRAY(
-			SELECT DISTINCT hour FROM @._changes JOIN @._archive_hours ON last_block + 1 >= from_block AND first_block <= to_block
+			SELECT DISTINCT hour FROM @._changes JOIN @._archive_hours ON last_block >= from_block - 1 AND first_block <= to_block
 			WHERE id > $1 AND contracts && $2 AND NOT stale AND (last_block >= from_block OR kind = 'retract'))`), a.change, contracts).Scan(&newest, &hours)
 	if err == nil && len(hours) > 0 {
 		err = a.write(ctx, func(tx DB) error {

@@ -37,9 +37,12 @@ func (a *archiver) build(ctx context.Context, h *archiveHour, l *store.Ledger) (
 			}
 		}
 	}
-	if h.pools, err = a.DB.pools(ctx, `tracked AND since <= $1 AND dex = ANY ($2)`, h.start, names); err != nil {
+	// An hour that is built again includes the pools that have been dropped since.
+	const own = `dex = ANY ($2) AND (tracked AND since <= $1 OR pool IN (SELECT pool FROM @._archive_rows WHERE hour = $1))`
+	if h.pools, err = a.DB.pools(ctx, own, h.start, names); err != nil {
 		return err
 	}
+	h.pools = keep(h.pools, a.inSpec)
 	s, states, strangers, err := a.read(ctx, h)
 	if err != nil {
 		return err
@@ -79,9 +82,6 @@ func (a *archiver) read(ctx context.Context, h *archiveHour) (s span, pricing de
 		} else if err != nil {
 			return s, nil, nil, err
 		}
-	}
-	if !h.lackedState {
-		a.refusals = 0
 	}
 	if s.before, err = a.DB.hourBefore(ctx, h.start, s.open, h.pools); err != nil {
 		return s, nil, nil, err
@@ -146,6 +146,9 @@ func (a *archiver) save(ctx context.Context, h *archiveHour) error {
 		compared, err = tx.retireSnapshot(ctx, h)
 		return err
 	}, func() {
+		if !h.lackedState {
+			a.refusals = 0
+		}
 		a.Metrics.ArchivedHours.WithLabelValues(map[bool]string{false: "exact", true: "estimated"}[h.lackedState]).Inc()
 		switch hour := h.start.Format(time.RFC3339); {
 		case compared == nil:

@@ -2,7 +2,6 @@ package pools
 
 import (
 	"context"
-	"errors"
 	"maps"
 	"slices"
 	"time"
@@ -25,54 +24,32 @@ func newPool(d *plan.Dex, id dex.ID) *dex.Pool {
 	return p
 }
 
+// inSpec reports whether the spec still has a pool, by name or through its DEX.
+func (a *archiver) inSpec(p *dex.Pool) bool {
+	d := a.plan.Dex(p.Dex)
+	return d != nil && d.Protocol == p.Protocol && d.Stores(p.Address, a.Store.Children()) && (d.Open || d.Lists(chain.Hash(p.ID)))
+}
+
 // begin fixes the first hour, and stops tracking the pools that have left the spec.
-func (a *archiver) begin(ctx context.Context, s state) error {
-	if err := a.findFirstHour(ctx, s); err != nil || a.firstHour.IsZero() {
+func (a *archiver) begin(ctx context.Context, s state) (err error) {
+	if a.firstHour, err = a.findFirstHour(ctx, s); err != nil || a.firstHour.IsZero() {
 		return err
 	}
 	tracked, err := a.DB.Tracked(ctx)
 	if err != nil {
 		return err
 	}
-	var staying, listed []dex.ID
-	for _, p := range tracked {
-		switch d := a.plan.Dex(p.Dex); {
-		case d == nil || d.Protocol != p.Protocol || !d.Stores(p.Address, a.Store.Children()):
-		case d.Lists(chain.Hash(p.ID)):
-			staying, listed = append(staying, p.ID), append(listed, p.ID)
-		case d.Open:
-			staying = append(staying, p.ID)
-		}
-	}
+	staying := keep(tracked, a.inSpec)
+	listed := keep(staying, func(p *dex.Pool) bool { return a.plan.Dex(p.Dex).Lists(chain.Hash(p.ID)) })
 	return a.write(ctx, func(tx DB) error {
 		batch := &pgx.Batch{}
-		batch.Queue(tx.SQL(`INSERT INTO @._opp_cursor (first_hour) VALUES ($1) ON CONFLICT DO NOTHING`), a.firstHour)
+		tx.startAt(batch, a.firstHour)
 		batch.Queue(tx.SQL(`
 			UPDATE @._pools SET tracked = pool = ANY ($1), listed = pool = ANY ($2), since = CASE WHEN pool = ANY ($2) THEN $3 ELSE since END
-			WHERE tracked`), rawIDs(staying), rawIDs(listed), a.firstHour)
+			WHERE tracked`), rawIDs(idsOf(staying)), rawIDs(idsOf(listed)), a.firstHour)
 		batch.Queue(tx.SQL(`SELECT coalesce(max(change_id), 0) FROM @._archive_hours`)).QueryRow(func(row pgx.Row) error { return row.Scan(&a.change) })
 		return tx.SendBatch(ctx, batch).Close()
 	}, func() { a.begun = true })
-}
-
-// findFirstHour takes the stored one, or else that of the DEXes' first block once there is that block.
-func (a *archiver) findFirstHour(ctx context.Context, s state) error {
-	err := a.DB.QueryRow(ctx, a.DB.SQL(`SELECT first_hour FROM @._opp_cursor`)).Scan(&a.firstHour)
-	if !errors.Is(err, pgx.ErrNoRows) {
-		return err
-	}
-	from := uint64(chain.Forever)
-	for _, d := range a.plan.Dexes {
-		from = min(from, s.ledger.Account(d.Events).Wanted.From)
-	}
-	if from > s.Top.Number {
-		return nil
-	}
-	first, err := a.Reader.Endpoints.Header(ctx, from)
-	if err == nil {
-		a.firstHour = timeOf(first).Truncate(time.Hour)
-	}
-	return err
 }
 
 // register looks for the listed pools that are not tracked yet: on Uniswap v4 among the stored keys, and elsewhere
@@ -95,7 +72,7 @@ func (a *archiver) register(ctx context.Context, s state) error {
 	}
 	found, err := a.describe(ctx, sought)
 	if err == nil && len(found) > 0 {
-		err = a.write(ctx, func(tx DB) error { return tx.track(ctx, found, true, a.firstHour) }, nil)
+		err = a.write(ctx, func(tx DB) error { return a.enlist(ctx, tx, s, found) }, nil)
 	}
 	if err != nil {
 		return err
@@ -106,6 +83,19 @@ func (a *archiver) register(ctx context.Context, s state) error {
 		a.update(func(s *state) { s.registered, s.unknown = settled, unknown })
 	}
 	return nil
+}
+
+// enlist tracks listed pools. Those that the first search finds may be older than the archive's hours, which are then
+// built again; any that a later one finds are new.
+func (a *archiver) enlist(ctx context.Context, tx DB, s state, found []*dex.Pool) error {
+	if err := tx.track(ctx, found, true, a.firstHour); err != nil || s.registered {
+		return err
+	}
+	from := uint64(chain.Forever)
+	for _, p := range found {
+		from = min(from, s.ledger.Account(a.plan.Dex(p.Dex).Events).Wanted.From)
+	}
+	return tx.exec(ctx, `UPDATE @._archive_hours SET stale = true WHERE first_block >= $1`, from)
 }
 
 func byID(pools []*dex.Pool) map[dex.ID]*dex.Pool {

@@ -2,6 +2,7 @@ package store
 
 import (
 	"maps"
+	"time"
 
 	"github.com/chainindexer/chainindexer/indexer/chain"
 	"github.com/chainindexer/chainindexer/indexer/plan"
@@ -18,8 +19,9 @@ type Account struct {
 	id        int32
 	active    bool
 	latest    *uint64
-	selection selection // what the spec asks for
-	applied   selection // what the tables hold
+	lookback  time.Duration // that latest was found for
+	selection selection     // what the spec asks for
+	applied   selection     // what the tables hold
 	streams   map[int32]*plan.Stream
 	tables    map[string]binding // by view
 	covers    map[Cover]chain.Ranges
@@ -118,3 +120,8 @@ func (a *Account) relabel(blocks chain.Ranges, change func(*Cover)) {
 
 // Unresolved reports whether the contract starts at `latest`, and that has no number yet.
 func (a *Account) Unresolved() bool { return a.Wanted.From == chain.Forever }
+
+// NeedsStart reports whether the contract is Unresolved, or its Lookback has changed since.
+func (a *Account) NeedsStart(c *plan.Contract) bool {
+	return a.Unresolved() || c.FromLatest && a.lookback != c.Lookback
+}

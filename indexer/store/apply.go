@@ -8,7 +8,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
@@ -25,8 +24,8 @@ type Settings struct {
 	Readers       []string
 	// URLDigests has a digest of each endpoint's URL, by name.
 	URLDigests map[string]string
-	// Latest has, by their Lookback, the blocks at which contracts with `startBlock: latest` start when they are new.
-	Latest map[time.Duration]uint64
+	// Latest has, by name, the blocks at which contracts with `startBlock: latest` start from now on.
+	Latest map[string]uint64
 }
 
 // Apply makes the schema fit a plan, while nothing else is writing. A contract whose tables must be decoded anew is
@@ -139,7 +138,8 @@ func (t *tx) openAccounts(ctx context.Context, l *Ledger) error {
 		return err
 	}
 	for _, a := range l.accounts {
-		t.queue(`UPDATE @._contracts SET active = $2, stream = $3, latest_block = $4 WHERE id = $1`, a.id, a.active, a.selection.stream, a.latest)
+		t.queue(`UPDATE @._contracts SET active = $2, stream = $3, latest_block = $4, lookback = $5 WHERE id = $1`,
+			a.id, a.active, a.selection.stream, a.latest, a.lookback)
 	}
 	t.queue(`UPDATE @._state SET confirmations = $1`, s.settings.Confirmations)
 	return nil
@@ -167,14 +167,14 @@ func (t *tx) trimStreams(a *Account, next *plan.Stream) error {
 	return nil
 }
 
-func (a *Account) selectBlocks(c *plan.Contract, latest map[time.Duration]uint64) {
+func (a *Account) selectBlocks(c *plan.Contract, latest map[string]uint64) {
 	a.selection.blocks = c.Blocks
 	if !c.FromLatest {
 		a.latest = nil
 		return
 	}
-	if block, known := latest[c.Lookback]; known && a.latest == nil {
-		a.latest = &block
+	if block, known := latest[c.Name]; known {
+		a.latest, a.lookback = &block, c.Lookback
 	}
 	if a.selection.blocks.From = chain.Forever; a.latest != nil {
 		a.selection.blocks.From = *a.latest

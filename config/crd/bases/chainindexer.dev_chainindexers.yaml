@@ -1089,8 +1089,8 @@ spec:
                   history:
                     default: 48h
                     description: |-
-                      How far back hours are built, from 1h to 8760h. It is turned into a block when a DEX is first seen, and that is
-                      stored. Exact fees for past hours take an endpoint that has their state.
+                      How far back hours are built, from 1h to 8760h. A longer one adds the earlier hours, and a shorter one keeps those
+                      that are built. Exact fees for past hours take an endpoint that has their state.
                     maxLength: 32
                     type: string
                     x-kubernetes-validations:

@@ -299,3 +299,25 @@ func TestCursorsAndReaders(t *testing.T) {
 	_, err = ix.DB.Exec(t.Context(), `SET LOCAL ROLE `+role+`; DELETE FROM signals`)
 	assert.ErrorContains(t, err, "permission denied")
 }
+
+func TestOnlyAGroupNeedsTheRightToCreateASchema(t *testing.T) {
+	t.Parallel()
+	m := newMarket(t, devnet.ChainID)
+	m.pool("ANY", 1e6)
+	ix := harness.New(t, "%s", m.spec(m.proxy.URL, ""))
+	role := fmt.Sprint("writer", rand.Uint64())
+	ix.Rows(fmt.Sprintf(`CREATE ROLE %s LOGIN PASSWORD '%[1]s'; CREATE SCHEMA test AUTHORIZATION %[1]s`, role))
+	defer ix.Rows(`DROP OWNED BY ` + role + ` CASCADE; DROP ROLE ` + role)
+	database, err := url.Parse(ix.URL)
+	require.NoError(t, err)
+	database.User = url.UserPassword(role, role)
+	ix.URL = database.String()
+	ix.Start("--clock-file", m.clock)
+	ix.AwaitRows(`SELECT count(*) FROM signal_chains`, "1")
+	ix.Stop()
+
+	ix.Apply("%s", m.spec(m.proxy.URL, "group: desk"))
+	ix.Start("--clock-file", m.clock)
+	require.Error(t, ix.Wait())
+	assert.Contains(t, ix.Output(), "give the group's resources one role, with CREATE on the database")
+}

@@ -25,6 +25,7 @@ func serveSignalStream(source *Source, w http.ResponseWriter, r *http.Request) e
 	}
 	defer reader.Close()
 	subscribe(source, w, r, reader.Cursor(), func(ctx context.Context, s *subscriber, fail context.CancelCauseFunc) error {
+		s.now = time.Now // the source's clock may be a devnet's, whose leaps would make a subscriber look slow
 		return s.relaySignals(ctx, batches(ctx, reader.Next, fail))
 	})
 	return nil

@@ -72,6 +72,7 @@ func (w *wanderer) run(ctx context.Context, t *testing.T, seed uint64, addresses
 			if m, err = next(); err != nil {
 				break
 			}
+			assert.Empty(t, m.Message)
 			if cursor = m.Cursor; m.Type == "signal" {
 				w.mu.Lock()
 				w.ids, left = append(w.ids, fmt.Sprint(m.Data.ID)), left-1

@@ -62,14 +62,14 @@ func newMarket(t *testing.T, chainID int64) *market {
 	return m
 }
 
-// pool trades a new token against USDC, on each exchange in turn. All its dollars are in one position of ±1%, so a
-// donation divided by them is that range's yield.
+// pool trades a new token against USDC, on either v3 exchange in turn. All its dollars are in one position of ±1%, so
+// a donation divided by them is that range's yield.
 func (m *market) pool(symbol string, dollars float64) *dex.Pool {
-	return m.pair(m.Token(symbol, 18), m.usdc, dollars)
+	return m.pair(m.Exchanges()[len(m.pools)%2], m.Token(symbol, 18), m.usdc, dollars)
 }
 
-func (m *market) pair(base, quote dex.Token, worth float64) *dex.Pool {
-	p := m.Exchanges()[len(m.pools)%3].Pool(base, quote, 100, 50)
+func (m *market) pair(exchange *dex.Exchange, base, quote dex.Token, worth float64) *dex.Pool {
+	p := exchange.Pool(base, quote, 100, 50)
 	p.SetProtocolFee(0, 0)
 	p.OpenDirectly(1, p.Around(0.01), worth)
 	require.NoError(m.t, m.Mine())
@@ -80,12 +80,15 @@ func (m *market) pair(base, quote dex.Token, worth float64) *dex.Pool {
 // spec lists the pools, so that they are tracked whatever they hold.
 func (m *market) spec(url, signals string) string {
 	var dexes []string
-	for i, exchange := range m.Exchanges()[:min(3, len(m.pools))] {
+	for i, exchange := range m.Exchanges() {
 		var ids []string
 		for _, p := range m.pools {
 			if p.Exchange == exchange {
 				ids = append(ids, `"`+p.ID+`"`)
 			}
+		}
+		if ids == nil {
+			continue
 		}
 		protocol := []string{"uniswap-v3", "pancakeswap-v3", fmt.Sprintf(`uniswap-v4, poolManager: "%s"`, exchange.Address)}[i]
 		dexes = append(dexes, fmt.Sprintf("{name: dex%d, protocol: %s, pools: [%s]}", i, protocol, strings.Join(ids, ", ")))

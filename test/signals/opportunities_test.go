@@ -18,12 +18,12 @@ import (
 func TestThresholds(t *testing.T) {
 	t.Parallel()
 	m := newMarket(t, devnet.ChainID)
-	rich, poor, lossy := m.pool("RICH", 1e6), m.pool("POOR", 1e6), m.pool("LOSSY", 1e6)
+	rich, poor, lossy := m.pair(m.UniswapV4, m.Token("RICH", 18), m.usdc, 1e6), m.pool("POOR", 1e6), m.pool("LOSSY", 1e6)
 	large, small := m.pool("LARGE", 101_000), m.pool("SMALL", 99_000)
 	hot, warm, few := m.pool("HOT", 1e6), m.pool("WARM", 1e6), m.pool("FEW", 1e6)
 	// $4,000 of real money prices AIR at $50, by which its pool with HYPE would hold $5 billion.
 	air := m.pool("AIR", 4000).Base
-	hype := m.pair(m.Token("HYPE", 18), air, 1e8)
+	hype := m.pair(m.UniswapV3, m.Token("HYPE", 18), air, 1e8)
 	m.usualHours(24)
 	m.finalize()
 	ix := m.start(`burst: {hourlyOnly: true}, rules: [{name: busy, category: opportunity, expression: "hour.swap_count > 25"}]`)

@@ -37,7 +37,7 @@ func TestRequests(t *testing.T) {
 		status     int
 		want       string
 	}{
-		"a long URL":         {path: list + strings.Repeat("x", 261<<10), status: 431},
+		"a long URL":         {path: list + strings.Repeat("x", 272<<10), status: 431},
 		"many values":        {path: list + strings.Repeat("log_index=1&", 1000) + "log_index=1", status: 400, want: "1000 in all"},
 		"nested JSON":        {path: list + "pair=" + url.QueryEscape(nested), status: 400, want: "not JSON"},
 		"a huge number":      {path: list + "pair=1e999999999", status: 400, want: "overflows"},

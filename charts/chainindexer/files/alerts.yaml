@@ -111,6 +111,15 @@
   annotations:
     summary: "{{ $labels.namespace }}/{{ $labels.chainindexer }} has rolled back more than 10 reorgs in an hour."
 
+- alert: ChainIndexerSinkDown
+  # Without the reason, so that a change of it does not start the wait again.
+  expr: |
+    max by (namespace, chainindexer, sink) (chainindexer_sink_ready) == 0
+  for: 5m
+  labels: {severity: warning}
+  annotations:
+    summary: "{{ $labels.namespace }}/{{ $labels.chainindexer }} has been unable to deliver to sink {{ $labels.sink }} for 5 minutes."
+
 - alert: ChainIndexerArchiveBehind
   expr: |
     max by (namespace, chainindexer) (chainindexer_archive_lag_seconds) > 3600

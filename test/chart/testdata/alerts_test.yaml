@@ -278,6 +278,24 @@ tests:
               summary: n/bad has rolled back more than 10 reorgs in an hour.
               runbook_url: http://runbook#chainindexerfrequentreorgs
 
+  - name: one sink fails for changing reasons, one recovers, and one works
+    interval: 1m
+    input_series:
+      - {series: 'chainindexer_sink_ready{namespace="n", chainindexer="bad", sink="hook", reason="Unreachable"}', values: 0x2 stale}
+      - {series: 'chainindexer_sink_ready{namespace="n", chainindexer="bad", sink="hook", reason="Refused"}', values: _x3 0x7}
+      - {series: 'chainindexer_sink_ready{namespace="n", chainindexer="bad", sink="queue", reason="Delivering"}', values: 1x10}
+      - {series: 'chainindexer_sink_ready{namespace="n", chainindexer="fine", sink="hook", reason="Unreachable"}', values: 0x3 stale}
+      - {series: 'chainindexer_sink_ready{namespace="n", chainindexer="fine", sink="hook", reason="Delivering"}', values: _x4 1x6}
+    alert_rule_test:
+      - {alertname: ChainIndexerSinkDown, eval_time: 4m, exp_alerts: []}
+      - alertname: ChainIndexerSinkDown
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: {severity: warning, namespace: "n", chainindexer: bad, sink: hook}
+            exp_annotations:
+              summary: n/bad has been unable to deliver to sink hook for 5 minutes.
+              runbook_url: http://runbook#chainindexersinkdown
+
   - name: one archive stands still, and another only waits for finality
     interval: 1m
     input_series:

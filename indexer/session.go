@@ -240,7 +240,7 @@ func (s *session) settings(latest map[string]uint64) store.Settings {
 	spec := &s.setup.ci.Spec
 	settings := store.Settings{
 		Preset: s.setup.config.Preset, Confirmations: spec.Confirmations, Readers: spec.Database.Readers,
-		URLDigests: map[string]string{}, Latest: latest,
+		URLDigests: map[string]string{}, Latest: latest, Sinks: s.backlog(),
 	}
 	for _, endpoint := range spec.Endpoints {
 		settings.URLDigests[endpoint.Name] = plan.Digest(endpoint.URL)

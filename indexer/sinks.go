@@ -22,6 +22,10 @@ func checkSinks(spec *v1alpha1.ChainIndexerSpec, p *plan.Plan) error {
 	return sink.Check(spec.Sinks, p)
 }
 
+func (s *session) backlog() sink.Backlog {
+	return sink.Backlog{DB: s.Source().DB, Sinks: s.setup.ci.Spec.Sinks}
+}
+
 // deliver feeds the sinks until the context ends or, once indexed is closed, until they have all.
 func (s *session) deliver(ctx context.Context, indexed <-chan struct{}) error {
 	over, end := context.WithCancel(context.Background())

@@ -38,6 +38,9 @@ CREATE TABLE _contracts (
   scanned_block   bigint  NOT NULL DEFAULT -1,
   proven_block    bigint  NOT NULL DEFAULT -1,
   finalized_block bigint  NOT NULL DEFAULT -1,
+  -- Retention has deleted or skipped the blocks below kept_from, most recently after this entry of the change log.
+  kept_from       bigint  NOT NULL DEFAULT 0,
+  expired_after   bigint  NOT NULL DEFAULT -1,
   updated_at      timestamptz NOT NULL DEFAULT now()
 ) WITH (fillfactor = 50);
 

@@ -19,18 +19,22 @@ type heights struct {
 type contractHeights struct {
 	// whole is the block through which no row is missing, and level the last one at the reader's level.
 	whole, level int64
+	// Retention has taken the blocks below keptFrom, most recently after the change log's entry expiredAfter.
+	keptFrom, expiredAfter int64
 }
 
 func readHeights(ctx context.Context, s *query.Snapshot, level string) (h heights, err error) {
 	// A contract is whole up to the top once it has passed its last block.
 	rows, _ := s.Query(ctx, s.SQL(`
 		SELECT head, coalesce(top, -1), coalesce(final, -1), confirmations, id, finalized_block,
-			CASE WHEN scanned_block >= applied_to AND stream = applied_stream THEN coalesce(top, -1) ELSE scanned_block END
+			CASE WHEN scanned_block >= applied_to AND stream = applied_stream THEN coalesce(top, -1) ELSE scanned_block END,
+			CASE WHEN kept_from > applied_from THEN kept_from ELSE 0 END, expired_after
 		FROM @._state, @._contracts`))
 	h.contracts = map[int32]contractHeights{}
 	var confirmations *int64
 	var id int32
-	var finalized, whole int64
+	var finalized int64
+	var c contractHeights
 	at := func(finalized int64) int64 {
 		switch {
 		case level == Latest:
@@ -40,8 +44,9 @@ func readHeights(ctx context.Context, s *query.Snapshot, level string) (h height
 		}
 		return finalized
 	}
-	_, err = pgx.ForEachRow(rows, []any{&h.head, &h.top, &h.final, &confirmations, &id, &finalized, &whole}, func() error {
-		h.contracts[id] = contractHeights{whole, at(finalized)}
+	_, err = pgx.ForEachRow(rows, []any{&h.head, &h.top, &h.final, &confirmations, &id, &finalized, &c.whole, &c.keptFrom, &c.expiredAfter}, func() error {
+		c.level = at(finalized)
+		h.contracts[id] = c
 		return nil
 	})
 	h.lowest = at(h.final)

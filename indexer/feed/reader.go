@@ -1,6 +1,7 @@
 package feed
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"slices"
@@ -29,7 +30,7 @@ type Reader struct {
 }
 
 // Open checks the options and the cursor, and returns a reader, which must be closed. Its errors are query.Invalid,
-// query.ErrRestored, ErrBusy, or those of the database.
+// query.ErrRestored, query.Expired, ErrBusy, or those of the database.
 func (f *Feed) Open(ctx context.Context, options Options) (*Reader, error) {
 	from, err := options.check()
 	if err != nil {
@@ -86,7 +87,7 @@ func (r *Reader) begin(ctx context.Context, s *query.Snapshot, options *Options,
 	}
 	r.history, r.connected = h.history(options), s.Latest.ID
 	if options.Cursor != "" {
-		return true, s.Check(ctx, r.place.seen)
+		return true, cmp.Or(s.Check(ctx, r.place.seen), h.checkPlace(&r.place, scans))
 	}
 	start, known := from-1, true
 	if r.floor = from; from < 0 {
@@ -95,9 +96,11 @@ func (r *Reader) begin(ctx context.Context, s *query.Snapshot, options *Options,
 	}
 	r.place = place{seen: s.Latest, change: s.Latest.ID, within: unstarted, views: map[int32]query.Position{}}
 	for _, scan := range scans {
-		r.place.views[scan.View.ID] = query.EndOf(start)
+		if r.place.views[scan.View.ID] = query.EndOf(start); from < 0 {
+			r.place.views[scan.View.ID] = h.start(scan.View, start)
+		}
 	}
-	return known, nil
+	return known, h.checkPlace(&r.place, scans)
 }
 
 // Close releases the reader.

@@ -31,6 +31,7 @@ type step struct {
 
 	snapshot *query.Snapshot
 	scans    []query.Scan
+	heights  heights
 
 	messages  []Message
 	bytes     int
@@ -64,6 +65,12 @@ func (s *step) take(ctx context.Context, snapshot *query.Snapshot) (err error) {
 		return err
 	}
 	if s.scans, err = s.selection.scans(snapshot.Catalog); err != nil {
+		return err
+	}
+	if s.heights, err = readHeights(ctx, snapshot, s.selection.Level); err != nil {
+		return err
+	}
+	if err := s.heights.checkPlace(&s.place, s.scans); err != nil {
 		return err
 	}
 	s.snapshot, s.place.seen = snapshot, snapshot.Latest
@@ -105,7 +112,7 @@ func (s *step) meetViews() {
 	}
 	for _, scan := range s.scans {
 		if _, ok := known[scan.View.ID]; !ok {
-			s.place.views[scan.View.ID], s.place.open = query.EndOf(s.floor-1), false
+			s.place.views[scan.View.ID], s.place.open = s.heights.start(scan.View, s.floor-1), false
 			s.lowestFloor, s.highestFloor = s.floor, s.floor
 			s.messages = append(s.messages, Message{Type: Reset, Event: &query.Event{View: scan.View}, place: s.place.String()})
 		}
@@ -165,9 +172,15 @@ func (s *step) apply(ctx context.Context, c *change) (bool, error) {
 			scan.Where = append(scan.Where, query.Condition{Args: []any{c.ID}, SQL: s.snapshot.SQL(
 				`(e.block_number, e.log_index) IN (SELECT u.* FROM @._changes c, unnest(only_blocks, only_indexes) u WHERE c.id = ?)`)})
 		}
-		if c.Listed != 0 && slices.Contains(c.Contracts, scan.View.ContractID) && scan.After.Compare(scan.Through) < 0 {
-			scans = append(scans, scan)
+		if c.Listed == 0 || !slices.Contains(c.Contracts, scan.View.ContractID) || scan.After.Compare(scan.Through) >= 0 {
+			continue
 		}
+		if kind == Add && c.ID <= s.heights.contracts[scan.View.ContractID].expiredAfter {
+			if err := s.heights.checkKept(scan.View, scan.After); err != nil {
+				return false, err
+			}
+		}
+		scans = append(scans, scan)
 	}
 	through, err := s.send(ctx, kind, scans, nil)
 	if err != nil || through.Compare(end) < 0 {
@@ -191,18 +204,10 @@ func (s *step) mayHold(sent query.Position) query.Condition {
 // release sends rows beyond those that the reader holds. Views at one position move together, and so their events
 // come in the chain's order; one that is behind joins the next ahead when it gets there.
 func (s *step) release(ctx context.Context) error {
-	h, err := readHeights(ctx, s.snapshot, s.selection.Level)
-	if err != nil {
+	if err := s.heights.checkPlace(&s.place, s.scans); err != nil { // a rewind may have moved it back
 		return err
 	}
-	s.atHead = h.top >= 0
-	bounds := map[int32]query.Position{}
-	for _, scan := range s.scans {
-		c := h.contracts[scan.View.ContractID]
-		if bounds[scan.View.ID] = query.EndOf(c.level); s.selection.Order == ByChain && c.whole < c.level {
-			bounds[scan.View.ID], s.atHead = query.EndOf(c.whole), false
-		}
-	}
+	bounds := s.bounds()
 	for turn := 0; turn < changesAtOnce && !s.full(); turn++ {
 		moving, after, target := s.due(bounds)
 		if moving == nil {
@@ -231,6 +236,28 @@ func (s *step) release(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// bounds returns how far each view may be released, and starts those that have their first rows due.
+func (s *step) bounds() map[int32]query.Position {
+	s.atHead = s.heights.top >= 0
+	bounds := map[int32]query.Position{}
+	for _, scan := range s.scans {
+		id, c := scan.View.ID, s.heights.contracts[scan.View.ContractID]
+		if bounds[id] = query.EndOf(c.level); s.selection.Order == ByChain && c.whole < c.level {
+			bounds[id], s.atHead = query.EndOf(c.whole), false
+		}
+		if s.place.views[id] != unstarted {
+			continue
+		}
+		s.lowestFloor, s.highestFloor = s.floor, s.floor
+		if start := query.EndOf(max(c.keptFrom, s.floor) - 1); bounds[id].Compare(start) > 0 {
+			s.place.views[id] = start
+		} else {
+			bounds[id] = unstarted
+		}
+	}
+	return bounds
 }
 
 // due returns the foremost views that can move together, from where and how far.

@@ -21,6 +21,8 @@ type cursor struct {
 	// Top is the newest block that the reader has been told about, and Newest that of its newest row.
 	Top    int64 `json:"t"`
 	Newest int64 `json:"n"`
+	// Expired is how many of the list's contracts had lost the key's block to their retention already.
+	Expired int `json:"e,omitempty"`
 }
 
 // seal sums up what a cursor is good for.

@@ -27,6 +27,8 @@ type extent struct {
 	top int64
 	// gaps are the blocks up to it that one of the contracts still lacks, in order.
 	gaps []Blocks
+	// keptFrom has the first block of each that retention has taken blocks from.
+	keptFrom []int64
 }
 
 // A contract lacks the blocks above its checkpoint that are not stored, or are in doubt, or wait for their endpoint's
@@ -42,13 +44,14 @@ const extentSQL = `
 			WHERE v.stream = c.applied_stream AND NOT doubted) AS stored,
 		unnest(int8multirange(int8range(scanned_block + 1, greatest(scanned_block, least(applied_to, CASE WHEN active THEN top ELSE coalesce(last, -1) END)) + 1))
 			- coalesce(sound, '{}')) AS gap
-		WHERE coalesce(c.id = ANY ($1::integer[]), active) AND scanned_block < top)
+		WHERE coalesce(c.id = ANY ($1::integer[]), active) AND scanned_block < top),
+		ARRAY(SELECT kept_from FROM @._contracts c WHERE coalesce(c.id = ANY ($1::integer[]), true) AND kept_from > applied_from)
 	FROM @._state, (SELECT id, stamp FROM @._changes ORDER BY id DESC LIMIT 1) AS latest`
 
 func (db *DB) queueExtent(c *connection, contracts []int32, e *extent) {
 	c.queue(true, db.SQL(extentSQL), contracts).QueryRow(func(row pgx.Row) error {
 		var gaps pgtype.Multirange[pgtype.Range[int64]]
-		if err := row.Scan(&e.layout, &e.latest.ID, &e.latest.Stamp, &e.top, &gaps); err != nil {
+		if err := row.Scan(&e.layout, &e.latest.ID, &e.latest.Stamp, &e.top, &gaps, &e.keptFrom); err != nil {
 			return err
 		}
 		for _, gap := range gaps {

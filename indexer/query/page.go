@@ -39,14 +39,17 @@ type Page struct {
 	Gap     *Blocks
 	Waiting bool
 
-	cursor cursor
-	seal   uint32
+	cursor   cursor
+	seal     uint32
+	keptFrom []int64
 }
 
 // CursorAt returns the cursor that goes on after a row.
-func (p *Page) CursorAt(row int) string {
+func (p *Page) CursorAt(row int) string { return p.cursorAfter(p.keyAt(row)) }
+
+func (p *Page) cursorAfter(key []string) string {
 	c := p.cursor
-	c.Key = p.keyAt(row)
+	c.Key, c.Expired = key, expiredAt(p.keptFrom, key)
 	return c.encode(p.seal)
 }
 
@@ -60,8 +63,8 @@ func (p *Page) keyAt(row int) []string {
 
 var errStale = errors.New("the views have changed during the request: try again")
 
-// Page reads a page, as a rule in one round trip. Its errors are Invalid, NotFound, Conflict, ErrRestored, ErrBusy, or
-// those of the database.
+// Page reads a page, as a rule in one round trip. Its errors are Invalid, NotFound, Conflict, Expired, ErrRestored,
+// ErrBusy, or those of the database.
 func (db *DB) Page(ctx context.Context, request Request) (page *Page, err error) {
 	known := db.catalog.Load()
 	if known != nil {
@@ -90,6 +93,8 @@ type reading struct {
 	key   []any
 	// blocks are those that the filter leaves, and ahead those of them that the cursor has not passed.
 	blocks, ahead Blocks
+	// namedFrom is the first block that the filter allows by number, whatever its times.
+	namedFrom int64
 }
 
 func (db *DB) page(ctx context.Context, catalog *Catalog, request Request) (*Page, error) {
@@ -147,6 +152,13 @@ func (db *DB) page(ctx context.Context, catalog *Catalog, request Request) (*Pag
 		return nil, errStale
 	case verdict != nil:
 		return nil, verdict
+	}
+	if r.stored && r.Block != "" {
+		page.keptFrom = stored.keptFrom
+	}
+	if err := r.checkKept(page.keptFrom); err != nil {
+		page.Release()
+		return nil, err
 	}
 	r.finish(page, &stored, more)
 	return page, nil
@@ -219,6 +231,6 @@ func (r *reading) finish(p *Page, stored *extent, more bool) {
 	case p.Len() > 0:
 		p.Next = p.CursorAt(p.Len() - 1)
 	default:
-		p.Next = p.cursor.encode(p.seal)
+		p.Next = p.cursorAfter(p.cursor.Key)
 	}
 }

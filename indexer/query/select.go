@@ -49,7 +49,7 @@ func (r *reading) findBlocks(ctx context.Context, c *connection) error {
 			}
 		}
 	}
-	if asked {
+	if r.namedFrom = r.blocks.From; asked {
 		if err := c.send(ctx); err != nil {
 			return err
 		}

@@ -49,6 +49,9 @@ func explain(source *Source, err error) problem {
 	if conflict, ok := errors.AsType[query.Conflict](err); ok {
 		return problem{http.StatusConflict, conflict.Error(), conflict.Blocks}
 	}
+	if missed, ok := errors.AsType[query.Expired](err); ok {
+		return problem{http.StatusGone, missed.Error(), &missed.Blocks}
+	}
 	if gap, ok := errors.AsType[gapError](err); ok {
 		return problem{http.StatusConflict, gap.Error(), &gap.Blocks}
 	}

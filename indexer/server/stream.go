@@ -187,7 +187,7 @@ func (s *subscriber) leave(cause error, source *Source) {
 		return
 	case isBadValue(cause):
 		cause = errors.New(explain(source, cause).Message)
-	case !plain && !invalid && !errors.Is(cause, query.ErrRestored) && !errors.Is(cause, feed.ErrClosed):
+	case !plain && !invalid && !is[query.Expired](cause) && !errors.Is(cause, query.ErrRestored) && !errors.Is(cause, feed.ErrClosed):
 		source.Log.Debug("a stream has failed", "error", cause)
 		cause = errors.New("the database does not answer: connect again with the cursor")
 	}

@@ -22,6 +22,7 @@ type Account struct {
 	lookback  time.Duration // that latest was found for
 	selection selection     // what the spec asks for
 	applied   selection     // what the tables hold
+	keptFrom  uint64        // under a retention, the block after the last that is deleted or was skipped
 	streams   map[int32]*plan.Stream
 	tables    map[string]binding // by view
 	covers    map[Cover]chain.Ranges

@@ -26,6 +26,8 @@ type Settings struct {
 	URLDigests map[string]string
 	// Latest has, by name, the blocks at which contracts with `startBlock: latest` start from now on.
 	Latest map[string]uint64
+	// Sinks, if not nil, are what retention waits for.
+	Sinks Sinks
 }
 
 // Apply makes the schema fit a plan, while nothing else is writing. A contract whose tables must be decoded anew is

@@ -110,7 +110,7 @@ func (t *tx) commit(ctx context.Context, change func(*Ledger) error) error {
 	if s.dry {
 		return nil
 	}
-	next.refresh(previous, s.plan)
+	next.refresh(previous, s.plan, s.awaited)
 
 	rest := t.last.QueuedQueries
 	t.last.QueuedQueries = nil
@@ -181,16 +181,19 @@ func (t *tx) saveCovers(previous, next *Ledger) {
 func (t *tx) saveCheckpoints(previous, next *Ledger) {
 	var ids []int32
 	var scanned, proven, finalized []int64
+	var kept []uint64
 	for name, a := range next.accounts {
-		if old := previous.accounts[name]; old == nil || old.Checkpoint != a.Checkpoint {
+		if old := previous.accounts[name]; old == nil || old.Checkpoint != a.Checkpoint || old.keptFrom != a.keptFrom {
 			ids, scanned, proven, finalized = append(ids, a.id), append(scanned, a.Scanned), append(proven, a.Proven), append(finalized, a.Finalized)
+			kept = append(kept, a.keptFrom)
 		}
 	}
 	if len(ids) > 0 {
 		t.queue(`
-			UPDATE @._contracts c SET scanned_block = scanned, proven_block = proven, finalized_block = finalized, updated_at = now()
-			FROM unnest($1::integer[], $2::bigint[], $3::bigint[], $4::bigint[]) AS p (id, scanned, proven, finalized)
-			WHERE c.id = p.id`, ids, scanned, proven, finalized)
+			UPDATE @._contracts c SET scanned_block = scanned, proven_block = proven, finalized_block = finalized, updated_at = now(),
+				kept_from = kept, expired_after = CASE WHEN kept > kept_from THEN (SELECT max(id) FROM @._changes) ELSE expired_after END
+			FROM unnest($1::integer[], $2::bigint[], $3::bigint[], $4::bigint[], $5::bigint[]) AS p (id, scanned, proven, finalized, kept)
+			WHERE c.id = p.id`, ids, scanned, proven, finalized, kept)
 	}
 }
 

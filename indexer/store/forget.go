@@ -12,34 +12,8 @@ import (
 	"github.com/chainindexer/chainindexer/indexer/plan"
 )
 
-// Expire deletes the blocks that have left a contract's retention.
-func (s *Store) Expire(ctx context.Context, c *plan.Contract) error {
-	a := s.Ledger().Account(c)
-	expired := a.Extent().Minus(chain.Onward(a.Wanted.From)).Within(a.selection.blocks)
-	if c.Retention == 0 || a.Rebuilding || len(expired) == 0 {
-		return nil
-	}
-	r := chain.Range{From: expired[0].From, To: expired[len(expired)-1].To}
-	return s.patiently(ctx, func(t *tx) error {
-		if err := t.forget(ctx, a, r); err != nil {
-			return err
-		}
-		return t.commit(ctx, func(l *Ledger) error {
-			now := l.edit(c.Name)
-			for _, covers := range []map[Cover]chain.Ranges{a.covers, now.covers} {
-				for v := range covers {
-					if !slices.Equal(a.covers[v].Within(r), now.covers[v].Within(r)) {
-						return ErrStale // rows have come that the deletion may have missed
-					}
-				}
-			}
-			now.uncover(Any, r)
-			return nil
-		})
-	})
-}
-
 // forget deletes a contract's rows and raw logs in a range, and the extras that no other contract may need.
+// Retracted rows stay as long as their view, since a reader with an old cursor may still hold them.
 func (t *tx) forget(ctx context.Context, a *Account, r chain.Range) error {
 	s := t.store
 	batch := &pgx.Batch{}
@@ -52,7 +26,6 @@ func (t *tx) forget(ctx context.Context, a *Account, r chain.Range) error {
 	queue(`UPDATE @._logs SET contracts = array_remove(contracts, %[1]d), logs = `+others+` WHERE block_number BETWEEN $1 AND $2 AND %[1]d = ANY (contracts)`, a.id)
 	queue(`UPDATE @._removed_logs SET logs = `+others+` WHERE block_number BETWEEN $1 AND $2 AND logs <> `+others, a.id)
 	queue(`DELETE FROM @._removed_logs WHERE block_number BETWEEN $1 AND $2 AND logs = '{}'`)
-	queue(`DELETE FROM @._retracted WHERE block_number BETWEEN $1 AND $2 AND view IN (SELECT id FROM @._views WHERE contract = %d)`, a.id)
 	users, unread := s.Ledger().usersOfExtras(a)
 	for _, table := range []string{"_transactions", "_receipts", "_calls"} {
 		batch.Queue(s.sql(`

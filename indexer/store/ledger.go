@@ -128,7 +128,7 @@ func (l *Ledger) edit(name string) *Account {
 }
 
 // refresh derives the checkpoints, each contract after those that it depends on.
-func (l *Ledger) refresh(previous *Ledger, p *plan.Plan) {
+func (l *Ledger) refresh(previous *Ledger, p *plan.Plan, awaited func(*plan.Contract) bool) {
 	moved := l.Final != previous.Final || l.Top != previous.Top || !maps.EqualFunc(l.audits, previous.audits, Audit.equal)
 	for _, c := range p.Contracts {
 		a := l.Account(c)
@@ -136,10 +136,9 @@ func (l *Ledger) refresh(previous *Ledger, p *plan.Plan) {
 			continue
 		}
 		a = l.edit(c.Name)
-		a.Wanted = a.selection.blocks
-		if c.Retention > 0 && l.Head > c.Retention {
-			a.Wanted.From = max(a.Wanted.From, min(l.Head-c.Retention, l.Final.Number))
-		}
+		old := previous.accounts[c.Name]
+		begun := old != nil && old.Finalized >= 0
+		l.retain(c, a, begun && awaited(c))
 		a.Checkpoint = l.checkpoint(a, l.Discovered(c))
 	}
 	for name, a := range l.accounts {

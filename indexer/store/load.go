@@ -69,10 +69,11 @@ func (s *Store) loadAccounts(batch *pgx.Batch, l *Ledger) {
 	var name string
 	var row Account
 	forEach(batch, s.sql(`
-		SELECT name, id, active, stream, latest_block, lookback, applied_stream, applied_from, applied_to, scanned_block, proven_block, finalized_block
+		SELECT name, id, active, stream, latest_block, lookback, applied_stream, applied_from, applied_to, scanned_block, proven_block, finalized_block,
+			kept_from
 		FROM @._contracts`),
 		[]any{&name, &row.id, &row.active, &row.selection.stream, &row.latest, &row.lookback, &row.applied.stream, &row.applied.blocks.From,
-			&row.applied.blocks.To, &row.Scanned, &row.Proven, &row.Finalized},
+			&row.applied.blocks.To, &row.Scanned, &row.Proven, &row.Finalized, &row.keptFrom},
 		func() error {
 			a := row
 			a.streams, a.tables, a.covers = map[int32]*plan.Stream{}, map[string]binding{}, map[Cover]chain.Ranges{}

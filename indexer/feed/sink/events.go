@@ -140,5 +140,8 @@ func readFailure(err error) error {
 	if errors.Is(err, query.ErrRestored) {
 		return Failf(CursorRefused, "its cursor is from another copy of the database: give the sink a new name to start afresh")
 	}
+	if missed, ok := errors.AsType[query.Expired](err); ok {
+		return Failf(CursorRefused, "%s: give the sink a new name to start afresh", missed.Loss())
+	}
 	return Failf(ReadFailed, "%s", store.Describe(err))
 }

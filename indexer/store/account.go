@@ -2,6 +2,7 @@ package store
 
 import (
 	"maps"
+	"slices"
 	"time"
 
 	"github.com/chainindexer/chainindexer/indexer/chain"
@@ -77,6 +78,14 @@ func (a *Account) CoverOf(block uint64) (Cover, bool) {
 
 // Extent returns the blocks in which any of the contract's streams has been stored.
 func (a *Account) Extent() chain.Ranges { return a.stored(Any) }
+
+// lackingExtras returns the blocks whose rows were stored without a field or a call that the spec has gained since.
+func (a *Account) lackingExtras() chain.Ranges {
+	wanted := a.streams[a.selection.stream].Extras
+	return a.Extent().Minus(a.stored(func(v Cover) bool {
+		return !slices.ContainsFunc(wanted, func(extra plan.Extra) bool { return !slices.Contains(a.streams[v.stream].Extras, extra) })
+	})...)
+}
 
 func (a *Account) stored(choose func(Cover) bool) chain.Ranges {
 	var all []chain.Range

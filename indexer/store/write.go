@@ -223,11 +223,12 @@ func (w *write) enter(t *tx, l *Ledger) {
 	cover.Doubted = w.Method == chain.Ranged && l.audits[w.Endpoint].MissingLogs != ""
 	unproven := cover
 	unproven.Method = chain.Whole
-	added, amends := change{Range: w.Range, followed: w.Head > 0, traceID: w.TraceID}, false
+	added, amends, enriches := change{Range: w.Range, followed: w.Head > 0, traceID: w.TraceID}, false, false
 	for _, to := range w.targets {
 		a := l.edit(to.contract.Name)
 		if to.changed || a.Blocks(Any).Within(to.blocks).Len() < to.blocks.Len() {
 			added.accounts, amends = append(added.accounts, a), amends || a.Extent().Overlaps(to.blocks)
+			enriches = enriches || a.lackingExtras().Overlaps(to.blocks)
 		}
 		a.cover(cover, to.blocks)
 		if len(w.Unproven) > 0 {
@@ -243,7 +244,7 @@ func (w *write) enter(t *tx, l *Ledger) {
 	if len(w.removed) > 0 {
 		t.logChange(change{Range: w.Range, accounts: added.accounts, reorg: w.repair, traceID: w.TraceID})
 	}
-	if amends {
+	if amends && !enriches { // rows that gain fields are sent again
 		added.blocks, added.indexes = make([]uint64, len(w.added)), make([]uint64, len(w.added))
 		for i, e := range w.added {
 			added.blocks[i], added.indexes[i] = e.log.BlockNumber, e.index

@@ -87,6 +87,20 @@ func (r *reading) inIndexOrder() bool {
 	})
 }
 
+// reachedByAll keeps the confirmed or finalized logs of all contracts to the blocks where each has that level. A reader
+// would otherwise page past those of a contract whose blocks are still being read again.
+func (r *reading) reachedByAll() (where []Condition) {
+	const finalized = `(SELECT min(finalized_block) FROM @._contracts WHERE active)`
+	levels := map[string]string{"finalized": finalized, "confirmed": `coalesce((SELECT head - confirmations FROM @._state), ` + finalized + `)`}
+	for _, t := range r.tests {
+		last, isLevel := levels[t.column.Name]
+		if isLevel && r.stored && r.sources == nil && slices.Contains(t.values, "true") == (t.operator == "eq") && len(t.values) == 1 {
+			where = append(where, Condition{SQL: "e.block_number <= " + r.db.SQL(last)})
+		}
+	}
+	return where
+}
+
 // statement selects one row more than the page holds.
 func (r *reading) statement() (sql string, args []any) {
 	direction, beyond := "", ">"
@@ -107,7 +121,7 @@ func (r *reading) statement() (sql string, args []any) {
 			where = append(where, t.condition())
 		}
 	}
-	if r.key != nil {
+	if where = append(where, r.reachedByAll()...); r.key != nil {
 		where = append(where, Condition{fmt.Sprintf("(%s) %s (%s)", strings.Join(key, ", "), beyond, strings.Join(places, ", ")), r.key})
 	}
 	test, args := allOf(where)

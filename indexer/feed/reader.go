@@ -25,8 +25,8 @@ type Reader struct {
 	history, connected int64
 	// unsure says that the consumer may hold rows beyond the place: it may have been sent more after it saved its cursor.
 	unsure bool
-	// wait is the round in which the reader has had all.
-	wait *round
+	// wait is the end of the round in which the reader has had all. The round itself would keep its steps in memory.
+	wait <-chan struct{}
 }
 
 // Open checks the options and the cursor, and returns a reader, which must be closed. Its errors are query.Invalid,
@@ -50,13 +50,13 @@ func (f *Feed) Open(ctx context.Context, options Options) (*Reader, error) {
 		err = ErrBusy
 	}
 	for begun := false; !begun && err == nil; {
-		round := f.current()
+		changed := f.Changed()
 		err = f.db.Read(ctx, func(s *query.Snapshot) (err error) {
 			begun, err = r.begin(ctx, s, &options, from)
 			return err
 		})
 		if err == nil && !begun {
-			err = f.await(ctx, round)
+			err = f.await(ctx, changed)
 		}
 	}
 	if err != nil {
@@ -126,7 +126,7 @@ func (r *Reader) Next(ctx context.Context) (Batch, error) {
 		return Batch{}, err
 	}
 	if r.place, r.at, r.window, r.wait = s.place, s.at, s.window, nil; s.idle {
-		r.wait, r.unsure = round, r.unsure && !s.atHead
+		r.wait, r.unsure = round.over, r.unsure && !s.atHead
 	}
 	for _, c := range s.dealtWith {
 		switch {
@@ -145,13 +145,13 @@ func (r *Reader) Next(ctx context.Context) (Batch, error) {
 	return batch, nil
 }
 
-func (f *Feed) await(ctx context.Context, r *round) error {
+func (f *Feed) await(ctx context.Context, changed <-chan struct{}) error {
 	select {
 	case <-ctx.Done():
 		return ctx.Err()
 	case <-f.ctx.Done():
 		return ErrClosed
-	case <-r.over:
+	case <-changed:
 		return nil
 	}
 }

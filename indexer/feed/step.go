@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 	"slices"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 
@@ -17,6 +18,8 @@ const (
 	changesAtOnce = 512
 	// firstWindow is how many blocks a reader first asks for at once. It then adapts, so that few rows are read twice.
 	firstWindow = 1024
+	// stepTime is when a step stops looking for more. Its snapshot takes a connection from others, and holds up edits of the views.
+	stepTime = time.Second
 )
 
 // step moves a reader on, within one snapshot: it first corrects what the reader holds by the entries of the change log
@@ -32,6 +35,8 @@ type step struct {
 	snapshot *query.Snapshot
 	scans    []query.Scan
 	heights  heights
+	began    time.Time
+	late     bool
 
 	messages  []Message
 	bytes     int
@@ -52,7 +57,7 @@ type change struct {
 	// Reorg is not 0 for a retraction, which is a Rollback or else a repair.
 	Reorg              int64
 	Rollback, Followed bool
-	// Listed is how many logs it added to blocks that were stored before, or -1 if the blocks are new.
+	// Listed is how many logs it added to blocks that were stored before, or -1 if all their rows are due.
 	Listed int
 }
 
@@ -73,7 +78,7 @@ func (s *step) take(ctx context.Context, snapshot *query.Snapshot) (err error) {
 	if err := s.heights.checkPlace(&s.place, s.scans); err != nil {
 		return err
 	}
-	s.snapshot, s.place.seen = snapshot, snapshot.Latest
+	s.snapshot, s.place.seen, s.began = snapshot, snapshot.Latest, time.Now()
 	s.place.open = s.place.open && s.takesAll()
 	s.meetViews()
 	if err := s.correct(ctx); err != nil {
@@ -119,7 +124,7 @@ func (s *step) meetViews() {
 	}
 }
 
-func (s *step) full() bool { return s.bytes >= s.room/2 }
+func (s *step) full() bool { return s.bytes >= s.room/2 || s.late }
 
 // correct deals with the next entries of the change log.
 func (s *step) correct(ctx context.Context) error {
@@ -224,9 +229,13 @@ func (s *step) release(ctx context.Context) error {
 				scans = append(scans, scan)
 			}
 		}
+		asked := time.Now()
 		through, err := s.send(ctx, Add, scans, moving)
 		if err != nil {
 			return err
+		}
+		if time.Since(asked) > stepTime { // a filter that finds nothing would widen it until the query times out
+			s.window = min(s.window, max(s.window/4, firstWindow))
 		}
 		if through.Compare(target) < 0 {
 			target, s.window = through, max(through.Block-after.Block, 1)
@@ -285,7 +294,7 @@ func (s *step) send(ctx context.Context, kind string, scans []query.Scan, moving
 		return unstarted, err
 	}
 	events, through, err := s.snapshot.Events(ctx, scans, s.room/rowBytes, s.room)
-	if len(events) == 0 {
+	if s.late = time.Since(s.began) > stepTime; len(events) == 0 {
 		return through, err
 	}
 	cursor, cursorAt := s.place.String(), s.place.cursors(moving)

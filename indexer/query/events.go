@@ -61,6 +61,7 @@ func (s *Snapshot) Events(ctx context.Context, scans []Scan, rows, bytes int) (e
 	}
 	rows, bytes = max(rows/len(scans), minShare), bytes/len(scans)
 	batch := &pgx.Batch{}
+	var buf []byte // one slab serves all scans
 	for _, scan := range scans {
 		text, args := s.scanSQL(scan, rows)
 		batch.Queue(text, args...).Query(func(result pgx.Rows) error {
@@ -68,7 +69,6 @@ func (s *Snapshot) Events(ctx context.Context, scans []Scan, rows, bytes int) (e
 				return err
 			}
 			encode := NewEncoder(result.FieldDescriptions())
-			var buf []byte
 			for count, size := 1, 0; result.Next(); count++ {
 				values := result.RawValues()
 				if cap(buf)-len(buf) < slab/16 {

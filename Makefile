@@ -6,7 +6,7 @@ TOOLS := $(CURDIR)/.tools/bin
 TAGS := e2e,bench,install
 export PATH := $(TOOLS):$(PATH)
 
-.PHONY: help build demo demo-signals test fuzz lint vulncheck generate check-generated image dist test-install e2e-tools e2e bench
+.PHONY: help build demo demo-signals test fuzz lint vulncheck generate check-generated image dist test-install e2e-tools e2e soak bench
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  %-16s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -73,6 +73,9 @@ e2e-tools: ## Install what the end-to-end tests run
 
 e2e: e2e-tools ## Run the end-to-end tests on the cluster that KUBECONFIG names
 	go test -tags e2e -count 1 -timeout 20m -v ./test/e2e
+
+soak: e2e-tools ## Run three chains under random faults for SOAK_TIME, by default 30m; as root, on the cluster's node
+	SOAK_TIME=$${SOAK_TIME:-30m} go test -tags e2e -count 1 -timeout 0 -v -run TestSoak ./test/e2e
 
 bench: ## Run the benchmarks
 	@hack/tools.sh postgres npm rabbitmq

@@ -178,6 +178,9 @@ func (s *session) holdLease(ctx context.Context) error {
 }
 
 func (s *session) work(ctx context.Context) error {
+	if err := s.store.Load(ctx); err != nil {
+		return err
+	}
 	if err := s.store.Apply(ctx, s.setup.plan, s.settings(nil)); err != nil {
 		return err
 	}

@@ -69,7 +69,7 @@ func (s *Store) Apply(ctx context.Context, p *plan.Plan, settings Settings) erro
 // Check returns the SpecError that Apply would, if it can tell. It changes nothing, and needs no lease.
 func (s *Store) Check(ctx context.Context, p *plan.Plan, settings Settings) error {
 	trial := &Store{pool: s.pool, schema: s.schema, dry: true}
-	err := trial.load(ctx)
+	err := trial.Load(ctx)
 	if err == nil {
 		err = trial.Apply(ctx, p, settings)
 	}

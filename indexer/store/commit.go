@@ -59,10 +59,17 @@ func (s *Store) transact(ctx context.Context, work func(*tx) error) error {
 	return work(&tx{Conn: conn, store: s})
 }
 
-// patiently is transact for work that grows with the table, and so must not be cut short by the role's statement_timeout.
+// noTimeouts lifts those that the server has: transaction_timeout came with PostgreSQL 17. A rebuild's transaction
+// idles while another reads the raw logs for it.
+const noTimeouts = `
+	SELECT set_config(name, '0', true)
+	FROM unnest('{statement_timeout, idle_in_transaction_session_timeout, transaction_timeout}'::text[]) AS name
+	WHERE current_setting(name, true) IS NOT NULL`
+
+// patiently is transact for work that grows with the table, and so must not be cut short by the role's timeouts.
 func (s *Store) patiently(ctx context.Context, work func(*tx) error) error {
 	return s.transact(ctx, func(t *tx) error {
-		if _, err := t.Exec(ctx, "SET LOCAL statement_timeout = 0"); err != nil {
+		if _, err := t.Exec(ctx, noTimeouts); err != nil {
 			return err
 		}
 		return work(t)

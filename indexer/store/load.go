@@ -18,7 +18,8 @@ func forEach(batch *pgx.Batch, sql string, targets []any, visit func() error) {
 	})
 }
 
-func (s *Store) load(ctx context.Context) error {
+// Load reads the ledger, and the children of factories.
+func (s *Store) Load(ctx context.Context) error {
 	l := &Ledger{audits: map[string]Audit{}, accounts: map[string]*Account{}, outdated: make(chan struct{})}
 	batch := &pgx.Batch{}
 	s.loadState(batch, l)

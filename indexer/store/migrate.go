@@ -15,7 +15,8 @@ import (
 // Migrate brings the schema up to date, and checks that it belongs to this owner and chain.
 func (s *Store) Migrate(ctx context.Context, owner string, chainID uint64) error {
 	// tern's session lock is taken and released inside this one transaction, which a pooler keeps on one connection.
-	return pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
+	// Under a stricter isolation, it would not see the work of the migration that it has waited for.
+	return pgx.BeginTxFunc(ctx, s.pool, pgx.TxOptions{IsoLevel: pgx.ReadCommitted}, func(tx pgx.Tx) error {
 		var supported, exists bool
 		err := tx.QueryRow(ctx, `
 			SELECT current_setting('server_version_num')::int >= 150000 AND getdatabaseencoding() = 'UTF8'
@@ -35,7 +36,10 @@ func (s *Store) Migrate(ctx context.Context, owner string, chainID uint64) error
 				return fmt.Errorf("create the schema %s: %w", s.schema, err)
 			}
 		}
-		if err := s.runMigrations(ctx, tx.Conn()); err != nil {
+		if err := pgx.BeginFunc(ctx, tx, func(savepoint pgx.Tx) error { return s.runMigrations(ctx, savepoint.Conn()) }); err != nil {
+			// tern cannot unlock after a statement has failed. Behind a pooler its lock would outlive us, and hold up
+			// every indexer of the database.
+			_, _ = tx.Exec(ctx, `SELECT pg_advisory_unlock_all()`)
 			return fmt.Errorf("migrate the schema %s: %w", s.schema, err)
 		}
 		return s.claim(ctx, tx, owner, chainID)

@@ -27,7 +27,9 @@ const (
 
 // Store is a schema. Anyone may queue requests in it; only the holder of its lease may write rows.
 type Store struct {
-	pool   *pgxpool.Pool
+	pool *pgxpool.Pool
+	// lease is one further connection, made when first needed, so that a renewal waits behind no other work.
+	lease  *pgxpool.Pool
 	schema string // quoted
 
 	epoch int64
@@ -116,11 +118,21 @@ func Connect(ctx context.Context, url, schema string, options ...Option) (*Store
 		pool.Close()
 		return nil, fmt.Errorf("cannot connect to the database: %s", Describe(err))
 	}
-	return &Store{pool: pool, schema: quote(schema)}, nil
+	single := config.Copy()
+	single.MaxConns, single.MinConns, single.MinIdleConns = 1, 0, 0
+	lease, err := pgxpool.NewWithConfig(ctx, single)
+	if err != nil {
+		pool.Close()
+		return nil, err
+	}
+	return &Store{pool: pool, lease: lease, schema: quote(schema)}, nil
 }
 
 // Close ends all connections.
-func (s *Store) Close() { s.pool.Close() }
+func (s *Store) Close() {
+	s.lease.Close()
+	s.pool.Close()
+}
 
 // Ledger returns what is stored as of the last commit.
 func (s *Store) Ledger() *Ledger { return s.ledger.Load() }

@@ -28,7 +28,7 @@ func (s *Store) ResetTasks(ctx context.Context) error {
 
 // Dismiss says whether a setup's workers may leave.
 func (s *Store) Dismiss(ctx context.Context, setup string, leave bool) error {
-	_, err := s.pool.Exec(ctx, s.sql(`UPDATE @._lease SET loaded = CASE WHEN $2 THEN $1 ELSE '' END`), setup, leave)
+	_, err := s.pool.Exec(ctx, s.sql(`UPDATE @._lease SET loaded = CASE WHEN $2 THEN $1 ELSE '' END WHERE `+unflushed), setup, leave)
 	return err
 }
 

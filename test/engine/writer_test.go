@@ -73,6 +73,26 @@ func TestAPausedLeaderIsFencedOut(t *testing.T) {
 	w.exact(leader)
 }
 
+func TestAWriterKeepsItsLeaseThroughASlowStart(t *testing.T) {
+	w := newWorld(t, 30)
+	ix := w.indexer(only(w.Endpoint()))
+	ix.Once()
+
+	// The lock stands for a ledger that takes long to read, as with millions of a factory's children.
+	lock, err := ix.DB.Begin(t.Context())
+	require.NoError(t, err)
+	defer func() { _ = lock.Rollback(t.Context()) }()
+	_, err = lock.Exec(t.Context(), `LOCK _children`)
+	require.NoError(t, err)
+	ix.Start()
+	ix.AwaitRows(`
+		SELECT count(*) FROM _lease, pg_stat_activity
+		WHERE datname = current_database() AND wait_event_type = 'Lock' AND expires > query_start + interval '3.5 seconds'`, "1")
+	require.NoError(t, lock.Rollback(t.Context()))
+	w.grow(1)
+	w.exact(ix)
+}
+
 func TestOutlivesADatabaseRestart(t *testing.T) {
 	w := newWorld(t, 30)
 	dir, err := os.MkdirTemp("", "data")

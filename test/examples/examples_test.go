@@ -60,7 +60,7 @@ func answerTokenCalls(_ chain.Header, to chain.Address, input []byte) ([]byte, e
 
 func TestTokenWithBalances(t *testing.T) {
 	t.Parallel()
-	c := mainnetAt(t, 6082465)
+	c := chainAt(t, 1, 6082465)
 	c.MineLogs(fakechain.Transfer(usdc, nobody, alice, 1000e6), fakechain.Transfer(weth, nobody, alice, 7e6))
 	c.MineLogs(fakechain.Transfer(usdc, alice, bob, 250.5e6), fakechain.Transfer(usdc, alice, carol, 40e6))
 	c.SetBlockSeconds(24 * 60 * 60)
@@ -80,7 +80,7 @@ func TestNFTWithItsOwners(t *testing.T) {
 		return fakechain.Event(common.HexToAddress("0xBC4CA0EdA7647A8aB7C2061c2E118A18a936f13D"), nil,
 			fakechain.TransferTopic, fakechain.AddressWord(from), fakechain.AddressWord(to), fakechain.Word(id))
 	}
-	c := mainnetAt(t, 12287507)
+	c := chainAt(t, 1, 12287507)
 	minted := c.MineLogs(move(nobody, alice, 41), move(nobody, alice, 42), move(nobody, alice, 43), move(nobody, bob, 44)).Number
 	sold := c.MineLogs(move(alice, bob, 42), move(bob, carol, 42), move(bob, nobody, 44)).Number
 
@@ -105,7 +105,7 @@ func TestAllUniswapV3Pools(t *testing.T) {
 	}
 	ether := common.HexToAddress("0x88e6A0c2dDD26FEEb64F039a2c41296FcB3f5640")
 	oddPool, stranger := fakechain.Address(10), fakechain.Address(11)
-	c := mainnetAt(t, 12369621)
+	c := chainAt(t, 1, 12369621)
 	c.OnCall(answerTokenCalls)
 	c.MineLogs(created(ether, usdc, weth, 500), swap(ether, 10_000))
 	c.MineLogs(created(oddPool, odd, weth, 3000))
@@ -121,7 +121,7 @@ func TestWatchlist(t *testing.T) {
 	t.Parallel()
 	uniswap := common.HexToAddress("0x1a9C8182C09F50C8318d769245beA52c32BE35BC")
 	ens := common.HexToAddress("0xFe89cc7aBB2C4183683ab71653C4cdc9B02D44b7")
-	c := mainnetAt(t, 21000000)
+	c := chainAt(t, 1, 21000000)
 	c.OnCall(answerTokenCalls)
 	nft := fakechain.Event(carol, nil, fakechain.TransferTopic, fakechain.AddressWord(bob), fakechain.AddressWord(ens), fakechain.Word(1))
 	first := c.MineLogs(fakechain.Transfer(usdc, alice, ens, 100e6), fakechain.Transfer(usdc, alice, bob, 5e6), nft).Number

@@ -1,4 +1,4 @@
-// Package examples_test runs docs/examples.md through the binary: its manifests, its queries and `chainindexer init`.
+// Package examples_test runs the manual through the binary: its manifests, its queries and its commands.
 package examples_test
 
 import (
@@ -20,18 +20,24 @@ import (
 
 func TestMain(m *testing.M) { harness.Main(m) }
 
-// fenced returns the first block of a language under a heading of the page.
-func fenced(t *testing.T, heading, language string) string {
+// read returns a file of the repository.
+func read(t *testing.T, path string) string {
 	t.Helper()
-	page, err := os.ReadFile("../../docs/examples.md")
+	text, err := os.ReadFile("../../" + path)
 	require.NoError(t, err)
-	match := regexp.MustCompile("(?sm)^#+ " + heading + "$.*?^```" + language + "\n(.*?)^```$").FindSubmatch(page)
-	require.NotNil(t, match, "the page has no %s under %q", language, heading)
-	return string(match[1])
+	return string(text)
 }
 
-// mainnetAt returns a chain 1 that is empty up to 100 blocks past a height, early on 2024-01-01.
-func mainnetAt(t *testing.T, height uint64) *fakechain.Chain {
+// fenced returns the first block of a language under a heading of the examples.
+func fenced(t *testing.T, heading, language string) string {
+	t.Helper()
+	match := regexp.MustCompile("(?sm)^#+ " + heading + "$.*?^```" + language + "\n(.*?)^```$").FindStringSubmatch(read(t, "docs/examples.md"))
+	require.NotNil(t, match, "the page has no %s under %q", language, heading)
+	return match[1]
+}
+
+// chainAt returns a chain that is empty up to 100 blocks past a height, early on 2024-01-01.
+func chainAt(t *testing.T, id, height uint64) *fakechain.Chain {
 	t.Helper()
 	header, err := json.Marshal(&types.Header{
 		Number: new(big.Int).SetUint64(height), Time: 1_704_067_200, Difficulty: new(big.Int), ReceiptHash: types.EmptyReceiptsHash,
@@ -39,7 +45,7 @@ func mainnetAt(t *testing.T, height uint64) *fakechain.Chain {
 	require.NoError(t, err)
 	header = append([]byte(`{"transactions":[],`), header[1:]...)
 	block := realdata.Block{Header: header, Receipts: []byte("[]")}
-	block.ChainID, block.Number = 1, height
+	block.ChainID, block.Number = id, height
 	return fakechain.Recorded(t, block)
 }
 

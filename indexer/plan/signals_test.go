@@ -19,7 +19,7 @@ func TestTheSamplesNeedNameNoPositionManager(t *testing.T) {
 		require.NoError(t, err)
 		var ci v1alpha1.ChainIndexer
 		require.NoError(t, yaml.Unmarshal(text, &ci))
-		ci.Spec.Signals = &v1alpha1.Signals{}
+		require.NotNil(t, ci.Spec.Signals, file)
 		p, err := New(&ci.Spec)
 		require.NoError(t, err, file)
 		for _, d := range p.Pools.Dexes {

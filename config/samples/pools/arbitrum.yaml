@@ -32,3 +32,4 @@ spec:
         protocol: uniswap-v4
         poolManager: "0x360E68faCcca8cA495c1B759Fd9EEe466db9FB32"
         startBlock: 297842872
+  signals: {} # every built-in kind, with its defaults

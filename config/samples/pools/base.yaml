@@ -32,3 +32,4 @@ spec:
         protocol: uniswap-v4
         poolManager: "0x498581fF718922c3f8e6A244956aF099B2652b2b"
         startBlock: 25350988
+  signals: {} # every built-in kind, with its defaults

@@ -33,3 +33,4 @@ spec:
         protocol: uniswap-v4
         poolManager: "0x28e2Ea090877bF75740558f6BFB36A5ffeE9e9dF"
         startBlock: 45970610
+  signals: {} # every built-in kind, with its defaults

@@ -34,3 +34,4 @@ spec:
         protocol: uniswap-v4
         poolManager: "0x000000000004444c5dc75cB358380D2e3dE08A90"
         startBlock: 21688329
+  signals: {} # every built-in kind, with its defaults

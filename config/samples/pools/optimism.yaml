@@ -29,3 +29,4 @@ spec:
         protocol: uniswap-v4
         poolManager: "0x9a13F98Cb987694C9F086b1F5eB990EeA8264Ec3"
         startBlock: 130947675
+  signals: {} # every built-in kind, with its defaults

@@ -29,3 +29,4 @@ spec:
         protocol: uniswap-v4
         poolManager: "0x67366782805870060151383F4BbFF9daB53e5cD6"
         startBlock: 66980384
+  signals: {} # every built-in kind, with its defaults

@@ -29,3 +29,4 @@ spec:
       - name: uniswap4
         protocol: uniswap-v4
         poolManager: "0x8366a39cc670b4001a1121b8f6a443a643e40951"
+  signals: {} # every built-in kind, with its defaults

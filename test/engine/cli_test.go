@@ -43,7 +43,7 @@ func TestHealthMetricsAndStatus(t *testing.T) {
 		`events_total{contract="token"}`: len(w.truth(0, 40)), `condition{type="Ready"}`: 1,
 		`endpoint_ready{endpoint="honest",reason="FailClosed"}`: 1, `probes_total{endpoint="clamping",reason="FailClosed"}`: 0,
 	} {
-		assert.EqualValues(t, want, metric(ix, series), series)
+		assert.EqualValues(t, want, ix.Metric(series), series)
 	}
 
 	out, err := harness.Run(t, "status", "--address", ix.Address("listen"))

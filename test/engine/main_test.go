@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -128,17 +127,6 @@ func awaitEndpoint(ix *harness.Indexer, name, reason string) (found v1alpha1.End
 		return expect(found.Reason == reason, "endpoint %s to be %s", name, reason)
 	})
 	return found
-}
-
-// metric returns the value of a series, or 0.
-func metric(ix *harness.Indexer, series string) float64 {
-	_, body := ix.Get("/metrics")
-	match := regexp.MustCompile(`(?m)^chainindexer_` + regexp.QuoteMeta(series) + ` (\S+)$`).FindStringSubmatch(body)
-	if match == nil {
-		return 0
-	}
-	value, _ := strconv.ParseFloat(match[1], 64)
-	return value
 }
 
 // rangeQueries returns the requests for the token's logs by range, those for one block aside, which the audit makes.

@@ -115,7 +115,7 @@ func TestKeepsToARate(t *testing.T) {
 			w := newWorld(t, 20)
 			ix := w.start(only(w.Endpoint(with(faults{RateLimit: 70})), c.field))
 			w.exact(ix)
-			assert.LessOrEqual(t, metric(ix, `rpc_errors_total{endpoint="node",kind="rate_limited"}`), c.mostRefused)
+			assert.LessOrEqual(t, ix.Metric(`rpc_errors_total{endpoint="node",kind="rate_limited"}`), c.mostRefused)
 		})
 	}
 }
@@ -159,7 +159,7 @@ func TestABudgetOutlastsARestartAndServesTheHeadFirst(t *testing.T) {
 	ix.Start()
 	ix.AwaitRows(transfers, w.truth(0, head.Number)...)
 	ix.AwaitCondition("Backfilled", "BudgetSpent")
-	assert.GreaterOrEqual(t, metric(ix, `budget_spent_calls{endpoint="node"}`), float64(spent))
+	assert.GreaterOrEqual(t, ix.Metric(`budget_spent_calls{endpoint="node"}`), float64(spent))
 	assert.LessOrEqual(t, node.Count(), budget)
 }
 
@@ -168,7 +168,7 @@ func socket(e *fakechain.Endpoint) string { return "wsURL: " + strconv.Quote(e.W
 func (w *world) awaitSocket(ix *harness.Indexer) {
 	ix.Await(func() error {
 		w.grow(1)
-		return expect(metric(ix, `subscription_connected{endpoint="node"}`) == 1, "a subscription")
+		return expect(ix.Metric(`subscription_connected{endpoint="node"}`) == 1, "a subscription")
 	})
 }
 
@@ -197,7 +197,7 @@ func TestPollingTakesOverFromASilentWebSocket(t *testing.T) {
 	w.grow(3)
 	w.exact(ix)
 	ix.Await(func() error {
-		return expect(metric(ix, `subscription_disconnects_total{endpoint="node"}`) > 0, "a new connection")
+		return expect(ix.Metric(`subscription_disconnects_total{endpoint="node"}`) > 0, "a new connection")
 	})
 }
 

@@ -30,7 +30,7 @@ func TestAReorgLeavesTombstones(t *testing.T) {
 		ix.Rows(`SELECT contract, hex(block_hash), log_index FROM removed_logs JOIN reorgs ON id = reorg_id ORDER BY 3`))
 	assert.Equal(t, []string{"retract|31|32", "add|31|33"},
 		ix.Rows(`SELECT kind, from_block, to_block FROM changes WHERE from_block = 31 ORDER BY id`))
-	assert.EqualValues(t, 2, metric(ix, "reorg_depth_blocks_sum"))
+	assert.EqualValues(t, 2, ix.Metric("reorg_depth_blocks_sum"))
 	ix.Await(func() error {
 		last := ix.Status().LastReorg
 		return expect(last != nil && last.Ancestor == 30 && last.Depth == 2, "the reorg in the status")

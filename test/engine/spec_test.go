@@ -125,7 +125,7 @@ func TestSharedViews(t *testing.T) {
 		raw = append(raw, fmt.Sprintf("%d|%d|%#x|%d|%s|0x%x", l.BlockNumber, l.Index, l.Address[:], l.TopicCount, l.Topic[2], l.Data))
 	}
 	assert.Equal(t, raw, ix.Rows(`SELECT block_number, log_index, hex(address), cardinality(topics), hex(topics[3]), hex(data) FROM raw_logs ORDER BY 1, 2`))
-	assert.EqualValues(t, 1, metric(ix, `decode_failures_total{contract="token"}`))
+	assert.EqualValues(t, 1, ix.Metric(`decode_failures_total{contract="token"}`))
 
 	for n := range head + 1 {
 		if h := w.Header(n); n >= final || len(w.LogsIn(chain.Block(n), chain.Filter{})) > 0 {

@@ -49,7 +49,7 @@ func TestAPausedLeaderIsFencedOut(t *testing.T) {
 		s := standby.Status()
 		return expect(s.IndexedBlock == 30 && s.FinalizedBlock == 22 && s.Contracts[0].LastScannedBlock == 30, "the leader's heights")
 	})
-	assert.Equal(t, []float64{1, 0}, []float64{metric(leader, "leader"), metric(standby, "leader")})
+	assert.Equal(t, []float64{1, 0}, []float64{leader.Metric("leader"), standby.Metric("leader")})
 
 	// The leader is paused in the middle of a write, with its rows sent and its locks held.
 	lock, err := leader.DB.Begin(t.Context())

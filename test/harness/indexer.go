@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"strconv"
 	"strings"
 	"sync"
 	"syscall"
@@ -215,6 +216,17 @@ func (ix *Indexer) Get(path string) (int, string) {
 	require.NoError(ix.t, err)
 	require.NotContains(ix.t, string(body), fakechain.Secret)
 	return reply.StatusCode, string(body)
+}
+
+// Metric returns the value of a series, or 0.
+func (ix *Indexer) Metric(series string) float64 {
+	_, body := ix.Get("/metrics")
+	match := regexp.MustCompile(`(?m)^chainindexer_` + regexp.QuoteMeta(series) + ` (\S+)$`).FindStringSubmatch(body)
+	if match == nil {
+		return 0
+	}
+	value, _ := strconv.ParseFloat(match[1], 64)
+	return value
 }
 
 // Status returns /v1/status.

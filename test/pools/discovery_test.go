@@ -82,7 +82,7 @@ func TestFactoriesPricesAndEdits(t *testing.T) {
 		awaitArchive(ix, 3)
 		assert.Equal(t, []string{"2|t"}, ix.Rows(`SELECT extract(hour FROM hour), fee_exact FROM pool_hour WHERE pool = bytes($1)`, small.ID))
 		assert.Less(t, math.Abs(figure("greatest(price0_usd, price1_usd)", small, 2)-2000), 20.0, "the best backed pool sets the price")
-		assert.Zero(t, metric(ix, "head_archive_differ_rows"))
+		assert.Zero(t, ix.Metric("head_archive_differ_rows"))
 	})
 	t.Run("a pool that an edit lists gets its history, and its faults stop nothing", func(t *testing.T) {
 		nowhere := "0x00000000000000000000000000000000000a11ce"
@@ -108,7 +108,7 @@ func TestFactoriesPricesAndEdits(t *testing.T) {
 		assert.Positive(t, figure("close_price", bait, 0))
 	})
 	t.Run("the clock shows an archive that has stalled", func(t *testing.T) {
-		assert.Zero(t, metric(ix, "archive_lag_seconds"))
+		assert.Zero(t, ix.Metric("archive_lag_seconds"))
 		require.NoError(t, devnet.SetClock(m.clock, hour(6)))
 		ix.AwaitCondition(v1alpha1.ConditionSignalsReady, "ArchiveBehind")
 		awaitMetric(ix, "archive_lag_seconds", 7200)

@@ -4,8 +4,6 @@ package pools
 import (
 	"fmt"
 	"path/filepath"
-	"regexp"
-	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -107,20 +105,9 @@ func (m *market) drop(lost types.Log) {
 	m.proxy.DropLogs(func(l types.Log) bool { return l.BlockNumber == lost.BlockNumber && l.Index == lost.Index })
 }
 
-// metric returns a series' value, and 0 if there is none.
-func metric(ix *harness.Indexer, series string) float64 {
-	_, body := ix.Get("/metrics")
-	match := regexp.MustCompile(`(?m)^chainindexer_` + regexp.QuoteMeta(series) + ` (\S+)$`).FindStringSubmatch(body)
-	if match == nil {
-		return 0
-	}
-	value, _ := strconv.ParseFloat(match[1], 64)
-	return value
-}
-
 func awaitMetric(ix *harness.Indexer, series string, least float64) {
 	ix.Await(func() error {
-		if value := metric(ix, series); value < least {
+		if value := ix.Metric(series); value < least {
 			return fmt.Errorf("%s is %v, not %v", series, value, least)
 		}
 		return nil

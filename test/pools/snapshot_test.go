@@ -43,7 +43,7 @@ func TestSnapshots(t *testing.T) {
 	discards := func(t *testing.T, reason, other string, fault, mend func()) {
 		series := func(result string) string { return `head_captures_total{result="` + result + `"}` }
 		m.trade(15*time.Minute, n+1)
-		before, others := metric(ix, series(reason)), metric(ix, series(other))
+		before, others := ix.Metric(series(reason)), ix.Metric(series(other))
 		first, asked, struck := m.LastBefore(hour(n))+1, make(chan struct{}), make(chan struct{})
 		// The follower reads by block, so only a capture asks for the whole hour.
 		m.proxy.Once(func(r devnet.Request) bool { return r.Method == "eth_getLogs" && r.From == first && r.To > first }, func() {
@@ -55,7 +55,7 @@ func TestSnapshots(t *testing.T) {
 		fault()
 		close(struck)
 		awaitMetric(ix, series(reason), before+1)
-		assert.Equal(t, others, metric(ix, series(other)))
+		assert.Equal(t, others, ix.Metric(series(other)))
 		if mend != nil {
 			assert.Empty(t, rowsOf("head_pool_hour", n))
 			mend()
@@ -120,7 +120,7 @@ func TestSnapshots(t *testing.T) {
 		for n := range taken {
 			awaitLog(ix, `"head hours match the finalized archive" hour=`+hour(n).Format(time.RFC3339))
 		}
-		assert.Zero(t, metric(ix, "head_archive_differ_rows"))
+		assert.Zero(t, ix.Metric("head_archive_differ_rows"))
 	})
 	t.Run("a swap that only the snapshot lacks shows in the comparison", func(t *testing.T) {
 		m.trade(15*time.Minute, n+1)

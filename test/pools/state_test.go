@@ -103,7 +103,7 @@ func TestARepairBuildsItsHourAgain(t *testing.T) {
 	require.NoError(t, err, out)
 	ix.AwaitRows(rows, truth...)
 	assert.Contains(t, ix.Output(), "a pool's stored logs contradict its state")
-	assert.Zero(t, metric(ix, `judged_hours_total{source="archive"}`), "no hour is judged again")
+	assert.Zero(t, ix.Metric(`judged_hours_total{source="archive"}`), "no hour is judged again")
 }
 
 func TestANodeWithNeitherOldBlocksNorCallsStillGetsIndexed(t *testing.T) {

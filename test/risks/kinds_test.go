@@ -38,9 +38,9 @@ func TestAPullFiresAndAPriceMoveDoesNot(t *testing.T) {
 	for _, c := range casts {
 		c.dip.Pool.OpenDirectly(7, c.dip.Range, 1e6)
 	}
-	calls := s.metric("risk_live_calls_total")
+	calls := s.ix.Metric("risk_live_calls_total")
 	s.read(at(2, 3))
-	require.InDelta(t, 7, s.metric("risk_live_calls_total")-calls, 1, "the tip, three for the ticks, the state, and both readings' blocks")
+	require.InDelta(t, 7, s.ix.Metric("risk_live_calls_total")-calls, 1, "the tip, three for the ticks, the state, and both readings' blocks")
 	want := onEachDEX("liquidity_pull pulled live 2:03", "liquidity_pull rug live 2:03")
 	s.sent(want...)
 	for _, c := range casts {

@@ -4,9 +4,7 @@ package risks
 import (
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -139,20 +137,10 @@ func (s *stage) replaceHead(matches func(devnet.Request) bool) <-chan struct{} {
 	return done
 }
 
-func (s *stage) metric(series string) float64 {
-	_, body := s.ix.Get("/metrics")
-	match := regexp.MustCompile(`(?m)^chainindexer_` + regexp.QuoteMeta(series) + ` (\S+)$`).FindStringSubmatch(body)
-	if match == nil {
-		return 0
-	}
-	value, _ := strconv.ParseFloat(match[1], 64)
-	return value
-}
-
 func (s *stage) awaitMetric(series string, least float64) {
 	s.t.Helper()
 	s.ix.Await(func() error {
-		if value := s.metric(series); value < least {
+		if value := s.ix.Metric(series); value < least {
 			return fmt.Errorf("%s is %v, not %v", series, value, least)
 		}
 		return nil
@@ -163,7 +151,7 @@ func (s *stage) awaitMetric(series string, least float64) {
 func (s *stage) skips(reason string, step func()) {
 	s.t.Helper()
 	series := `risk_live_skipped_total{reason="` + reason + `"}`
-	before := s.metric(series)
+	before := s.ix.Metric(series)
 	step()
 	s.awaitMetric(series, before+1)
 }

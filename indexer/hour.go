@@ -26,7 +26,7 @@ func (e *Engine) TakeHour(ctx context.Context, hour time.Time) (*HourReport, err
 	if s.plan.Pools == nil {
 		return nil, errors.New("the spec has no pools")
 	}
-	st, err := connect(ctx, s.ci, store.WithConnections(1))
+	st, err := Connect(ctx, s.ci, store.WithConnections(1))
 	if err != nil {
 		return nil, err
 	}

@@ -55,7 +55,7 @@ type spent struct {
 
 func (s *session) run(parent context.Context) (err error) {
 	ci := s.setup.ci
-	if s.store, err = connect(parent, ci); err != nil {
+	if s.store, err = Connect(parent, ci); err != nil {
 		return err
 	}
 	defer s.store.Close()

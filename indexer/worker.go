@@ -27,7 +27,7 @@ func (e *Engine) Work(ctx context.Context) error {
 	config := s.config
 	config.Setup = setupDigest(&s.ci.Spec)
 	for logged := ""; ; {
-		db, err := connect(ctx, s.ci, store.WithConnections(workerConnections))
+		db, err := Connect(ctx, s.ci, store.WithConnections(workerConnections))
 		if err == nil {
 			err = ingest.Work(ctx, config, db, s.pool)
 			db.Close()
@@ -46,6 +46,7 @@ func (e *Engine) Work(ctx context.Context) error {
 	}
 }
 
-func connect(ctx context.Context, ci *v1alpha1.ChainIndexer, options ...store.Option) (*store.Store, error) {
+// Connect opens a resource's database.
+func Connect(ctx context.Context, ci *v1alpha1.ChainIndexer, options ...store.Option) (*store.Store, error) {
 	return store.Connect(ctx, ci.Spec.Database.URL, ci.SchemaName(), append(options, store.WithCA(ci.Spec.Database.CA))...)
 }

@@ -10,6 +10,7 @@ import (
 	"text/tabwriter"
 	"time"
 
+	"github.com/chainindexer/chainindexer/indexer"
 	"github.com/chainindexer/chainindexer/indexer/plan"
 	"github.com/chainindexer/chainindexer/indexer/pools"
 	"github.com/chainindexer/chainindexer/indexer/signals"
@@ -36,7 +37,7 @@ func (c *backtestCmd) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	s, err := store.Connect(ctx, ci.Spec.Database.URL, ci.SchemaName(), store.WithCA(ci.Spec.Database.CA))
+	s, err := indexer.Connect(ctx, ci)
 	if err != nil {
 		return err
 	}

@@ -4,13 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"strings"
 	"time"
 
-	"github.com/chainindexer/chainindexer/api/v1alpha1"
 	"github.com/chainindexer/chainindexer/indexer"
-	"github.com/chainindexer/chainindexer/manifest"
 )
 
 type hourCmd struct {
@@ -58,22 +54,4 @@ took:    %s
 archive: %s
 `, r.Hour.Format(time.RFC3339), blocks, len(r.Buckets), exact, r.Swaps, r.Took.Round(time.Millisecond), archive)
 	return err
-}
-
-// loadWithDatabase is load, and falls back on the local PostgreSQL that `run` has started.
-func (s *source) loadWithDatabase() (*v1alpha1.ChainIndexer, error) {
-	ci, err := s.load()
-	if err != nil || hasDatabase(ci) {
-		return ci, err
-	}
-	file, err := s.urlFile(ci)
-	if err != nil {
-		return nil, err
-	}
-	url, err := os.ReadFile(file)
-	if err != nil {
-		return nil, fmt.Errorf("no database was given (--database-url, DATABASE_URL or spec.database), and `run` has started none: %w", err)
-	}
-	manifest.WithDatabaseURL(strings.TrimSpace(string(url)))(ci)
-	return ci, nil
 }

@@ -5,11 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"strings"
 	"time"
 
+	"github.com/chainindexer/chainindexer/indexer"
 	"github.com/chainindexer/chainindexer/indexer/store"
-	"github.com/chainindexer/chainindexer/manifest"
 )
 
 // requester queues a request in the database, for the chain's writer to carry out.
@@ -19,22 +18,11 @@ type requester struct {
 }
 
 func (r *requester) submit(ctx context.Context, request store.Request) error {
-	ci, err := r.load()
+	ci, err := r.loadWithDatabase()
 	if err != nil {
 		return err
 	}
-	if !hasDatabase(ci) {
-		file, err := r.urlFile(ci)
-		if err != nil {
-			return err
-		}
-		url, err := os.ReadFile(file)
-		if err != nil {
-			return fmt.Errorf("no database was given (--database-url, DATABASE_URL or spec.database), and `run` has started none: %w", err)
-		}
-		manifest.WithDatabaseURL(strings.TrimSpace(string(url)))(ci)
-	}
-	s, err := store.Connect(ctx, ci.Spec.Database.URL, ci.SchemaName(), store.WithCA(ci.Spec.Database.CA))
+	s, err := indexer.Connect(ctx, ci)
 	if err != nil {
 		return err
 	}

@@ -29,30 +29,6 @@ import (
 // maxHeaderBytes leaves room for a URL with a thousand hashes.
 const maxHeaderBytes = 256 << 10
 
-// source says which resource is meant, and where its database is.
-type source struct {
-	Files       []string `name:"file" short:"f" required:"" sep:"none" placeholder:"FILE" help:"Manifest, folder or - for standard input. Repeat it for Secrets and ConfigMaps."`
-	DatabaseURL string   `env:"DATABASE_URL" placeholder:"URL" help:"Stands in for the spec's connection."`
-	DataDir     string   `placeholder:"DIR" help:"Folder of the local PostgreSQL that is used when no database is given. Default: ~/.local/share/chainindexer/NAME."`
-}
-
-func (s *source) load() (*v1alpha1.ChainIndexer, error) {
-	return manifest.Load(s.Files, os.Stdin, manifest.WithDatabaseURL(s.DatabaseURL))
-}
-
-func hasDatabase(ci *v1alpha1.ChainIndexer) bool {
-	return ci.Spec.Database != nil && ci.Spec.Database.URL != ""
-}
-
-// urlFile is where the URL of the local PostgreSQL is kept, for users and for the other commands.
-func (s *source) urlFile(ci *v1alpha1.ChainIndexer) (string, error) {
-	if s.DataDir != "" {
-		return filepath.Join(s.DataDir, "url"), nil
-	}
-	home, err := os.UserHomeDir()
-	return filepath.Join(home, ".local", "share", "chainindexer", ci.Name, "url"), err
-}
-
 type runCmd struct {
 	source
 	Once          bool   `help:"Exit when all is indexed and checked."`

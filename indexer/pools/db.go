@@ -2,11 +2,11 @@ package pools
 
 import (
 	"context"
-	"strings"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 
+	"github.com/chainindexer/chainindexer/indexer/pg"
 	"github.com/chainindexer/chainindexer/indexer/store"
 )
 
@@ -31,7 +31,7 @@ func Open(s *store.Store, schema string) DB { return DB{s.Connections(), schema}
 
 // SQL puts the schema in place of each "@.".
 func (db DB) SQL(text string) string {
-	return strings.ReplaceAll(text, "@.", pgx.Identifier{db.Schema}.Sanitize()+".")
+	return pg.InSchema(pg.Quote(db.Schema), text)
 }
 
 func (db DB) exec(ctx context.Context, text string, args ...any) error {

@@ -8,6 +8,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/chainindexer/chainindexer/indexer/decode"
+	"github.com/chainindexer/chainindexer/indexer/pg"
 	"github.com/chainindexer/chainindexer/indexer/plan"
 )
 
@@ -130,8 +131,8 @@ func (s *Snapshot) readCatalog(ctx context.Context, layout string) (*Catalog, er
 const commonColumns = 10
 
 func (r *Relation) addColumn(c Column) {
-	if c.sql = "e." + quote(c.Name); strings.Contains(c.Name, "?") { // which a Condition would take for an argument
-		c.sql = "e.U&" + strings.NewReplacer(`\`, `\\`, "?", `\003F`).Replace(quote(c.Name))
+	if c.sql = "e." + pg.Quote(c.Name); strings.Contains(c.Name, "?") { // which a Condition would take for an argument
+		c.sql = "e.U&" + strings.NewReplacer(`\`, `\\`, "?", `\003F`).Replace(pg.Quote(c.Name))
 	}
 	element, isArray := strings.CutSuffix(c.Type, "[]")
 	switch c.sent = element; {

@@ -6,6 +6,8 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/chainindexer/chainindexer/indexer/pg"
 )
 
 const (
@@ -46,7 +48,7 @@ func (db *DB) inTurn(ctx context.Context, work func(context.Context, *connection
 	if err != nil {
 		return err
 	}
-	defer release(ctx, conn)
+	defer pg.Release(ctx, conn)
 	return work(ctx, &connection{conn: conn, batch: &pgx.Batch{}})
 }
 

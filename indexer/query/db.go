@@ -3,14 +3,13 @@ package query
 
 import (
 	"context"
-	"fmt"
-	"strings"
 	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	"github.com/chainindexer/chainindexer/indexer/pg"
 	"github.com/chainindexer/chainindexer/indexer/plan"
 )
 
@@ -31,7 +30,7 @@ type DB struct {
 // Open makes no connection until one is needed.
 func Open(config *pgxpool.Config, schema string) (*DB, error) {
 	pool, err := pgxpool.NewWithConfig(context.Background(), config)
-	db := &DB{pool: pool, schema: quote(schema), turns: make(chan struct{}, max(config.MaxConns-feedConnections, 1))}
+	db := &DB{pool: pool, schema: pg.Quote(schema), turns: make(chan struct{}, max(config.MaxConns-feedConnections, 1))}
 	db.spec.Store(&description{plan: &plan.Plan{}})
 	return db, err
 }
@@ -41,7 +40,7 @@ func (db *DB) Close() { db.pool.Close() }
 
 // SQL formats a statement, in whose text "@." stands for the schema.
 func (db *DB) SQL(format string, args ...any) string {
-	return fmt.Sprintf(strings.ReplaceAll(format, "@.", strings.ReplaceAll(db.schema, "%", "%%")+"."), args...)
+	return pg.Format(db.schema, format, args...)
 }
 
 // Version differs after each commit of the writer. It is empty while the database fails.
@@ -67,7 +66,7 @@ func (db *DB) Read(ctx context.Context, work func(*Snapshot) error) error {
 	if err != nil {
 		return err
 	}
-	defer release(ctx, conn)
+	defer pg.Release(ctx, conn)
 	s := &Snapshot{Conn: conn, DB: db}
 	var layout string
 	batch := &pgx.Batch{}
@@ -87,15 +86,3 @@ func (db *DB) Read(ctx context.Context, work func(*Snapshot) error) error {
 	}
 	return work(s)
 }
-
-// release ends a connection's transaction, if it has one, and gives it back.
-func release(ctx context.Context, conn *pgxpool.Conn) {
-	if conn.Conn().PgConn().TxStatus() != 'I' {
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
-		defer cancel()
-		_, _ = conn.Exec(ctx, "ROLLBACK") // if it fails, Release closes the connection
-	}
-	conn.Release()
-}
-
-func quote(name string) string { return pgx.Identifier{name}.Sanitize() }

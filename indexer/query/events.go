@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	"github.com/jackc/pgx/v5"
+
+	"github.com/chainindexer/chainindexer/indexer/pg"
 )
 
 // Position is a log's place in the chain.
@@ -110,10 +112,10 @@ func positionOf(values [][]byte) Position {
 }
 
 func (s *Snapshot) scanSQL(scan Scan, limit int) (string, []any) {
-	from, place := s.SQL("@.%s e", quote(scan.View.Name)), "e"
+	from, place := s.SQL("@.%s e", pg.Quote(scan.View.Name)), "e"
 	var where []Condition
 	if scan.Retracted != 0 {
-		from, place = s.SQL("@._retracted r, jsonb_populate_record(NULL::@.%s, r.row) e", quote(scan.View.Name)), "r"
+		from, place = s.SQL("@._retracted r, jsonb_populate_record(NULL::@.%s, r.row) e", pg.Quote(scan.View.Name)), "r"
 		where = append(where, Condition{"r.view = ? AND r.reorg_id = ?", []any{scan.View.ID, scan.Retracted}})
 	}
 	position := fmt.Sprintf("%[1]s.block_number, %[1]s.tx_index, %[1]s.log_index", place)

@@ -10,6 +10,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 
+	"github.com/chainindexer/chainindexer/indexer/pg"
 	"github.com/chainindexer/chainindexer/indexer/plan"
 )
 
@@ -158,6 +159,5 @@ func (r *reading) queueRows(c *connection, p *Page, more *bool) {
 func TimedOut(err error) bool {
 	const queryCanceled = "57014"
 	_, connecting := errors.AsType[*pgconn.ConnectError](err)
-	refusal, refused := errors.AsType[*pgconn.PgError](err)
-	return refused && refusal.Code == queryCanceled || !connecting && errors.Is(err, context.DeadlineExceeded)
+	return pg.HasCode(err, queryCanceled) || !connecting && errors.Is(err, context.DeadlineExceeded)
 }

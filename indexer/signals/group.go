@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/chainindexer/chainindexer/api/v1alpha1"
+	"github.com/chainindexer/chainindexer/indexer/pg"
 	"github.com/chainindexer/chainindexer/indexer/plan"
 	"github.com/chainindexer/chainindexer/indexer/pools"
 	"github.com/chainindexer/chainindexer/indexer/store"
@@ -56,12 +56,11 @@ var errForeignSchema = errors.New("the schema is another role's")
 
 func denied(err error) bool {
 	const insufficientPrivilege = "42501"
-	refusal, refused := errors.AsType[*pgconn.PgError](err)
-	return refused && refusal.Code == insufficientPrivilege || errors.Is(err, errForeignSchema)
+	return pg.HasCode(err, insufficientPrivilege) || errors.Is(err, errForeignSchema)
 }
 
 func move(ctx context.Context, tx pools.DB, ci *v1alpha1.ChainIndexer, schema string) error {
-	home := pgx.Identifier{cmp.Or(schema, tx.Schema)}.Sanitize()
+	home := pg.Quote(cmp.Or(schema, tx.Schema))
 	if schema != "" {
 		if err := found(ctx, tx, schema); err != nil {
 			return err
@@ -89,7 +88,7 @@ func found(ctx context.Context, tx pools.DB, schema string) error {
 	err := tx.QueryRow(ctx, `
 		SELECT bool_and(pg_has_role(nspowner, 'USAGE')), count(c.oid) > 0
 		FROM pg_namespace n LEFT JOIN pg_class c ON relnamespace = n.oid AND relname = '_signals' WHERE nspname = $1`, schema).Scan(&ours, &filled)
-	name := pgx.Identifier{schema}.Sanitize()
+	name := pg.Quote(schema)
 	var statements []string
 	switch {
 	case err != nil:

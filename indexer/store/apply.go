@@ -13,6 +13,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/chainindexer/chainindexer/indexer/chain"
+	"github.com/chainindexer/chainindexer/indexer/pg"
 	"github.com/chainindexer/chainindexer/indexer/plan"
 )
 
@@ -95,7 +96,7 @@ func (t *tx) rehearse(ctx context.Context, l *Ledger, contracts []*plan.Contract
 		return err
 	}
 	trial := &tx{Conn: t.Conn, store: t.store}
-	if err := trial.install(ctx, l.clone(), contracts); err != nil && !hasCode(err, lockNotAvailable) {
+	if err := trial.install(ctx, l.clone(), contracts); err != nil && !pg.HasCode(err, lockNotAvailable) {
 		return err
 	}
 	_, err := t.Exec(ctx, `ROLLBACK TO SAVEPOINT rehearsal`)

@@ -7,6 +7,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/chainindexer/chainindexer/indexer/chain"
+	"github.com/chainindexer/chainindexer/indexer/pg"
 )
 
 // change is an entry of the change log.
@@ -61,7 +62,7 @@ func (t *tx) keepRetracted(ctx context.Context, reorg int64, r chain.Range, logs
 			test += " AND (block_number, tx_index, log_index) IN (SELECT * FROM unnest($3::bigint[], $4::bigint[], $5::bigint[]))"
 			args = append(args, blocks, txIndexes, indexes)
 		}
-		batch.Queue(s.sql(`INSERT INTO @._retracted SELECT $1, $2, block_number, tx_index, log_index, to_jsonb(e.*) FROM @.%s e WHERE %s`, quote(name), test), args...)
+		batch.Queue(s.sql(`INSERT INTO @._retracted SELECT $1, $2, block_number, tx_index, log_index, to_jsonb(e.*) FROM @.%s e WHERE %s`, pg.Quote(name), test), args...)
 		return nil
 	})
 	if err != nil {

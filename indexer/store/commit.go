@@ -6,13 +6,13 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgtype"
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/chainindexer/chainindexer/indexer/chain"
+	"github.com/chainindexer/chainindexer/indexer/pg"
 )
 
 const (
@@ -36,14 +36,7 @@ func (s *Store) transact(ctx context.Context, work func(*tx) error) error {
 	if err != nil {
 		return err
 	}
-	defer conn.Release()
-	defer func() {
-		if conn.Conn().PgConn().TxStatus() != 'I' {
-			ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
-			defer cancel()
-			_, _ = conn.Exec(ctx, "ROLLBACK") // if it fails, Release closes the connection
-		}
-	}()
+	defer pg.Release(ctx, conn)
 	begin := s.sql(`BEGIN ISOLATION LEVEL READ COMMITTED; SELECT pg_advisory_xact_lock_shared(`+writeLock+`) FROM @._state WHERE epoch = %d`,
 		literal(s.schema), s.epoch)
 	if s.dry {
@@ -92,7 +85,7 @@ func (s *Store) Transact(ctx context.Context, work func(*pgx.Conn) error) error 
 		t.queue(`SELECT 1 / count(*) FROM (SELECT FROM @._state WHERE epoch = $1 FOR SHARE) AS fence`, s.epoch)
 		t.queue("COMMIT")
 		err := t.SendBatch(ctx, &t.last).Close()
-		if hasCode(err, divisionByZero) {
+		if pg.HasCode(err, divisionByZero) {
 			return ErrFenced
 		}
 		return err
@@ -133,7 +126,7 @@ func (t *tx) commit(ctx context.Context, change func(*Ledger) error) error {
 	t.saveCheckpoints(previous, next)
 	t.last.QueuedQueries = append(t.last.QueuedQueries, rest...)
 	t.queue("COMMIT")
-	if err := t.SendBatch(ctx, &t.last).Close(); hasCode(err, notNullViolation) {
+	if err := t.SendBatch(ctx, &t.last).Close(); pg.HasCode(err, notNullViolation) {
 		return ErrFenced
 	} else if err != nil {
 		return err

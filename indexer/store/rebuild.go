@@ -8,6 +8,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/chainindexer/chainindexer/indexer/chain"
+	"github.com/chainindexer/chainindexer/indexer/pg"
 	"github.com/chainindexer/chainindexer/indexer/plan"
 )
 
@@ -65,7 +66,7 @@ func (s *Store) Rebuild(ctx context.Context, c *plan.Contract) error {
 	}
 	for {
 		err := s.swap(ctx, c, created, a.selection.blocks.Within(chain.Onward(start.Final.Number+1)))
-		if !hasCode(err, lockNotAvailable) {
+		if !pg.HasCode(err, lockNotAvailable) {
 			return err
 		}
 		select {

@@ -8,6 +8,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/chainindexer/chainindexer/api/v1alpha1"
+	"github.com/chainindexer/chainindexer/indexer/pg"
 )
 
 const undefinedTable = "42P01"
@@ -34,7 +35,7 @@ type Request struct {
 // Submit queues a request.
 func (s *Store) Submit(ctx context.Context, r Request) (id int64, err error) {
 	err = s.pool.QueryRow(ctx, s.sql(`INSERT INTO @._requests (request) VALUES ($1) RETURNING id`), r).Scan(&id)
-	if hasCode(err, undefinedTable) {
+	if pg.HasCode(err, undefinedTable) {
 		return 0, fmt.Errorf("no indexer has run in the schema %s", s.schema)
 	}
 	return id, err

@@ -8,6 +8,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/chainindexer/chainindexer/indexer/pg"
 	"github.com/chainindexer/chainindexer/indexer/plan"
 )
 
@@ -52,7 +53,7 @@ func (s *Store) rollupSQL(l *Ledger, r *plan.Rollup) rollupSQL {
 		default:
 			add(name, column.Aggregate+"("+name+")")
 		}
-		q.shown = append(q.shown, name+" AS "+quote(column.Name))
+		q.shown = append(q.shown, name+" AS "+pg.Quote(column.Name))
 	}
 	if hasLast {
 		add("place", "(max(ARRAY[place]))[1]")

@@ -14,9 +14,9 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	"github.com/chainindexer/chainindexer/indexer/pg"
 	"github.com/chainindexer/chainindexer/indexer/plan"
 )
 
@@ -125,7 +125,7 @@ func Connect(ctx context.Context, url, schema string, options ...Option) (*Store
 		pool.Close()
 		return nil, err
 	}
-	return &Store{pool: pool, lease: lease, schema: quote(schema)}, nil
+	return &Store{pool: pool, lease: lease, schema: pg.Quote(schema)}, nil
 }
 
 // Close ends all connections.
@@ -145,14 +145,7 @@ func (s *Store) Children() *plan.Children { return &s.children }
 
 // sql formats a statement, in whose text "@." stands for the schema.
 func (s *Store) sql(format string, args ...any) string {
-	return fmt.Sprintf(strings.ReplaceAll(format, "@.", strings.ReplaceAll(s.schema, "%", "%%")+"."), args...)
+	return pg.Format(s.schema, format, args...)
 }
-
-func quote(name string) string { return pgx.Identifier{name}.Sanitize() }
 
 func literal(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }
-
-func hasCode(err error, code string) bool {
-	refusal, ok := errors.AsType[*pgconn.PgError](err)
-	return ok && refusal.Code == code
-}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/chainindexer/chainindexer/indexer/pg"
 	"github.com/chainindexer/chainindexer/indexer/plan"
 )
 
@@ -32,7 +33,7 @@ func (s *Store) eventView(c *plan.Contract, a *Account, table *plan.Table) view 
 	v := view{name: table.View, contract: a.id}
 	columns := []string{s.commonColumns(a.id)}
 	for i, column := range table.Event.Columns {
-		columns, v.arguments = append(columns, fmt.Sprintf("e.a%d AS %s", i, quote(column.Name))), append(v.arguments, column.Name)
+		columns, v.arguments = append(columns, fmt.Sprintf("e.a%d AS %s", i, pg.Quote(column.Name))), append(v.arguments, column.Name)
 	}
 	var joins []string
 	for _, field := range c.Fields {
@@ -47,7 +48,7 @@ func (s *Store) eventView(c *plan.Contract, a *Account, table *plan.Table) view 
 		if call.Once {
 			block = "-1, ''"
 		}
-		columns = append(columns, fmt.Sprintf("call%d.result::%s AS %s", i, call.Function.SQLType, quote(call.Column)))
+		columns = append(columns, fmt.Sprintf("call%d.result::%s AS %s", i, call.Function.SQLType, pg.Quote(call.Column)))
 		joins = append(joins, s.sql(`LEFT JOIN @._calls call%[1]d ON (call%[1]d.block_number, call%[1]d.block_hash, call%[1]d.address, call%[1]d.function) = (%s, e.%s, %s)`,
 			i, block, storedName(call.Target), literal(call.Function.Signature)))
 	}

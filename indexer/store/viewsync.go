@@ -11,6 +11,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 
+	"github.com/chainindexer/chainindexer/indexer/pg"
 	"github.com/chainindexer/chainindexer/indexer/plan"
 )
 
@@ -76,7 +77,7 @@ func (t *tx) syncViews(ctx context.Context, l *Ledger) error {
 		digest := plan.Digest(v.query)
 		switch {
 		case !exists:
-			statements = append(statements, s.sql(`CREATE VIEW @.%s AS %s`, quote(v.name), v.query))
+			statements = append(statements, s.sql(`CREATE VIEW @.%s AS %s`, pg.Quote(v.name), v.query))
 		case old.Digest == digest:
 			continue
 		case old.Contract != v.contract && old.Digest != emptied:
@@ -103,7 +104,7 @@ type viewColumn struct{ Name, Type string }
 func (t *tx) columnsOf(ctx context.Context, name string) ([]viewColumn, error) {
 	rows, _ := t.Query(ctx, `
 		SELECT attname, format_type(atttypid, atttypmod) FROM pg_attribute WHERE attrelid = to_regclass($1) AND attnum > 0 ORDER BY attnum`,
-		t.store.sql("@.%s", quote(name)))
+		t.store.sql("@.%s", pg.Quote(name)))
 	return pgx.CollectRows(rows, pgx.RowToStructByPos[viewColumn])
 }
 
@@ -115,17 +116,17 @@ func (t *tx) emptyView(ctx context.Context, name string) error {
 	}
 	var nulls []string
 	for _, c := range columns {
-		nulls = append(nulls, fmt.Sprintf("NULL::%s AS %s", c.Type, quote(c.Name)))
+		nulls = append(nulls, fmt.Sprintf("NULL::%s AS %s", c.Type, pg.Quote(c.Name)))
 	}
 	return t.run(ctx, []string{
-		t.store.sql(`CREATE OR REPLACE VIEW @.%s AS SELECT %s WHERE false`, quote(name), strings.Join(nulls, ", ")),
+		t.store.sql(`CREATE OR REPLACE VIEW @.%s AS SELECT %s WHERE false`, pg.Quote(name), strings.Join(nulls, ", ")),
 		t.store.sql(`UPDATE @._views SET digest = %s WHERE name = %s`, literal(emptied), literal(name)),
 	})
 }
 
 // replaceView changes a view in place where PostgreSQL allows that, and else makes it anew with the same grants.
 func (t *tx) replaceView(ctx context.Context, v view) error {
-	s, name := t.store, t.store.sql("@.%s", quote(v.name))
+	s, name := t.store, t.store.sql("@.%s", pg.Quote(v.name))
 	if _, err := t.Exec(ctx, s.sql(`CREATE VIEW @._next AS %s`, v.query)); err != nil {
 		return err
 	}
@@ -146,7 +147,7 @@ func (t *tx) replaceView(ctx context.Context, v view) error {
 			return slices.ContainsFunc(columns, func(c viewColumn) bool { return c.Name == name })
 		}
 		inPlace = old[i].Type == next[i].Type && slices.Contains(v.arguments, next[i].Name) && !reused(old, next[i].Name) && !reused(next, old[i].Name)
-		statements = append(statements, fmt.Sprintf(`ALTER VIEW %s RENAME %s TO %s`, name, quote(old[i].Name), quote(next[i].Name)))
+		statements = append(statements, fmt.Sprintf(`ALTER VIEW %s RENAME %s TO %s`, name, pg.Quote(old[i].Name), pg.Quote(next[i].Name)))
 	}
 	create := fmt.Sprintf(`CREATE OR REPLACE VIEW %s AS %s`, name, v.query)
 	if inPlace {
@@ -188,16 +189,16 @@ func (t *tx) grantReaders(ctx context.Context, views []string) error {
 		return err
 	}
 	for i, name := range views {
-		views[i] = s.sql("@.%s", quote(name))
+		views[i] = s.sql("@.%s", pg.Quote(name))
 	}
 	var statements []string
 	for _, role := range former {
 		if !slices.Contains(s.settings.Readers, role) {
-			statements = append(statements, fmt.Sprintf(`REVOKE SELECT ON %s FROM %s`, strings.Join(views, ", "), quote(role)))
+			statements = append(statements, fmt.Sprintf(`REVOKE SELECT ON %s FROM %s`, strings.Join(views, ", "), pg.Quote(role)))
 		}
 	}
 	for _, role := range s.settings.Readers {
-		statements = append(statements, fmt.Sprintf(`GRANT USAGE ON SCHEMA %s TO %[3]s; GRANT SELECT ON %[2]s TO %[3]s`, s.schema, strings.Join(views, ", "), quote(role)))
+		statements = append(statements, fmt.Sprintf(`GRANT USAGE ON SCHEMA %s TO %[3]s; GRANT SELECT ON %[2]s TO %[3]s`, s.schema, strings.Join(views, ", "), pg.Quote(role)))
 	}
 	t.queue(`UPDATE @._state SET readers = coalesce($1::text[], '{}')`, s.settings.Readers)
 	return t.run(ctx, statements)

@@ -61,7 +61,7 @@ func TestEditsOfTheHistory(t *testing.T) {
 
 		m.pass(7)
 		ix.AwaitRows(`SELECT hour = `+at(6)+` FROM opp_cursor`, "t")
-		judged := metric(ix, `judged_hours_total{source="archive"}`) + metric(ix, `judged_hours_total{source="head"}`)
+		judged := ix.Metric(`judged_hours_total{source="archive"}`) + ix.Metric(`judged_hours_total{source="head"}`)
 		assert.InDelta(t, 2.5, judged, 0.5, "only hours 4 to 6 are judged, the last of which may not be counted yet")
 	})
 }

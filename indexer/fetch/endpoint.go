@@ -32,6 +32,7 @@ type endpoint struct {
 	maxList                               atomic.Int32
 	missingLogs, noReceipts, needsAddress atomic.Bool
 	hasTag                                atomic.Bool // it has served the finalized tag
+	tagRefusals                           atomic.Int64
 	widths                                widths
 	counts                                counts
 

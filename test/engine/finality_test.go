@@ -3,6 +3,7 @@ package engine_test
 import (
 	"fmt"
 	"regexp"
+	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -35,6 +36,21 @@ func TestFinality(t *testing.T) {
 			w.exact(ix)
 		})
 	}
+}
+
+func TestOneFaultOfTheTagMakesNothingFinal(t *testing.T) {
+	w := newWorld(t, 10, fakechain.ChainID(1))
+	w.MineEmpty(390)
+	var failed atomic.Bool
+	ix := w.indexer(only(w.Endpoint(with(faults{FinalityDepth: 300, Hook: func(call *fakechain.Call) *fakechain.Answer {
+		if call.Method == getHeader && string(call.Params[0]) == `"finalized"` && !failed.Swap(true) {
+			return &fakechain.Answer{Error: &fakechain.Error{Code: -32603, Message: "internal error"}}
+		}
+		return nil
+	}}))))
+	ix.Once()
+	require.True(t, failed.Load())
+	assert.Equal(t, []string{"100"}, ix.Rows(finalized), "the preset's depth would give 272")
 }
 
 func TestFailsOverToAnEndpointWithoutTheTag(t *testing.T) {

@@ -191,4 +191,9 @@ func TestThePage(t *testing.T) {
 	})
 
 	b.run("explores GraphQL", func(_ *testing.T, b *browser) { testExplorer(b, c) })
+	b.run("a resource without pools has no tabs for them", func(_ *testing.T, b *browser) {
+		b.open("#/signals")
+		b.mentions("main", "^This resource has no pools")
+		b.shows("#tabs a", "Overview", "GraphQL")
+	})
 }

@@ -20,11 +20,39 @@ import (
 	"github.com/chainindexer/chainindexer/test/harness"
 )
 
+var screenshots = os.Getenv("PAGE_SCREENSHOTS")
+
+// everyLook checks that the page fits at each width. If there is a folder for screenshots, it takes one in each scheme.
+func (b *browser) everyLook(name string) {
+	b.t.Helper()
+	for _, width := range []int64{narrow, wide} {
+		b.resize(width, 800)
+		b.resize(width, eval[int64](b, `document.documentElement.scrollHeight`))
+		eval[float64](b, `new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))`)
+		b.fits()
+		for _, scheme := range []string{"dark", "light"} {
+			if screenshots != "" {
+				b.prefer(scheme)
+				require.NoError(b.t, os.WriteFile(filepath.Join(screenshots, fmt.Sprintf("%s-%d-%s.png", name, width, scheme)), result(b, chromedp.CaptureScreenshot()), 0o600))
+			}
+		}
+	}
+}
+
+// illustrate rewrites a picture in docs, if screenshots are wanted.
+func (b *browser) illustrate(name string) {
+	if screenshots == "" {
+		return
+	}
+	picture := result(b, chromedp.CaptureScreenshot())
+	require.Less(b.t, len(picture), 250_000)
+	require.NoError(b.t, os.WriteFile("../../docs/"+name, picture, 0o600))
+}
+
 // TestScreenshots writes docs/page.png, and pictures of each tab at each width and in each scheme into the folder that
 // PAGE_SCREENSHOTS names.
 func TestScreenshots(t *testing.T) {
-	folder := os.Getenv("PAGE_SCREENSHOTS")
-	if folder == "" {
+	if screenshots == "" {
 		t.Skip("PAGE_SCREENSHOTS is not set")
 	}
 	const day = 24 * 3600 / fakechain.DefaultBlockSeconds
@@ -83,32 +111,18 @@ func TestScreenshots(t *testing.T) {
 	}
 	b.mentions("#coverage li", fmt.Sprintf("whole to %d,%03d", c.Head().Number/1000, c.Head().Number%1000))
 
-	shoot := func(name string) {
-		for _, scheme := range []string{"dark", "light"} {
-			for _, width := range []int64{narrow, wide} {
-				b.prefer(scheme)
-				b.resize(width, 800)
-				b.resize(width, eval[int64](b, `document.documentElement.scrollHeight`))
-				eval[float64](b, `new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))`)
-				b.fits()
-				require.NoError(t, os.WriteFile(filepath.Join(folder, fmt.Sprintf("%s-%d-%s.png", name, width, scheme)), result(b, chromedp.CaptureScreenshot()), 0o600))
-			}
-		}
-	}
-	shoot("overview")
-	picture := result(b, chromedp.CaptureScreenshot())
-	require.Less(t, len(picture), 250_000)
-	require.NoError(t, os.WriteFile("../../docs/page.png", picture, 0o600))
+	b.everyLook("overview")
+	b.illustrate("page.png")
 
 	b.submit(search, fakechain.Address(100).Hex())
 	b.press(rows + " button")
-	shoot("event")
+	b.everyLook("event")
 	b.open("#/graphql")
 	b.mentions("#request pre", "usdc_transfer")
 	b.press("#run")
 	b.mentions(output, "nodes")
 	b.mentions("#docs li", "")
-	shoot("graphql")
+	b.everyLook("graphql")
 
 	b.open("")
 	b.mentions(rows, "")
@@ -117,5 +131,5 @@ func TestScreenshots(t *testing.T) {
 	ix.Stop()
 	b.shows("#state", "Offline")
 	b.do(chromedp.KeyEvent(kb.Tab + kb.Tab + kb.Tab))
-	shoot("offline")
+	b.everyLook("offline")
 }

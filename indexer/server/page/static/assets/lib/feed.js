@@ -3,7 +3,7 @@ import { parse } from "./json.js";
 import { pause, seen } from "./poll.js";
 
 /**
- * A message of /v1/stream, or one of two of our own: "down" when the connection is lost, and "reset" also when it
+ * A message of a stream, or one of two of our own: "down" when the connection is lost, and "reset" also when it
  * begins anew, having missed messages.
  * @typedef {{type: string, cursor?: string, data?: any}} Message
  */
@@ -12,13 +12,14 @@ import { pause, seen } from "./poll.js";
 const resumeWithin = 5 * 60_000;
 
 /**
- * Reads the feed until the signal, and connects again with its cursor. A hidden page lets go of the connection, since
+ * Reads a stream until the signal, and connects again with its cursor. A hidden page lets go of the connection, since
  * a browser has only six for all of its tabs.
+ * @param {string} path
  * @param {import("./http.js").Parameters} parameters
  * @param {(message: Message) => void} receive
  * @param {AbortSignal} signal
  */
-export async function follow(parameters, receive, signal) {
+export async function follow(path, parameters, receive, signal) {
   /** @type {string | undefined} */
   let cursor;
   let heard = 0;
@@ -27,7 +28,7 @@ export async function follow(parameters, receive, signal) {
     document.addEventListener("visibilitychange", () => connection.abort(), { signal: connection.signal });
     if (Date.now() - heard > resumeWithin) cursor = undefined;
     try {
-      const response = await open("v1/stream", { ...parameters, order: "commit", cursor }, AbortSignal.any([signal, connection.signal]));
+      const response = await open(path, { ...parameters, cursor }, AbortSignal.any([signal, connection.signal]));
       if (!cursor) receive({ type: "reset" });
       for await (const data of serverEvents(response)) {
         /** @type {Message} */

@@ -56,3 +56,35 @@ export const sentence = (text) => (text === "" || text.endsWith(".") ? text : `$
 export function visible(text) {
   return text.replace(/[\p{Cc}\p{Cf}\p{Co}]/gu, (odd) => odd.replace(/[^]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`));
 }
+
+/** @param {string} text */
+export const shortHex = (text) => (text.length > 16 ? `${text.slice(0, 8)}…${text.slice(-6)}` : text);
+
+/**
+ * Spells a time to the minute, as 2027-01-04 13:25.
+ * @param {string | number} time
+ */
+export const minuteStamp = (time) => stamp(time).slice(0, 16);
+
+/**
+ * Rounds a measure to so many digits, but not within its whole part.
+ * @param {number} value
+ */
+export function rounded(value, digits = 6) {
+  const size = Math.abs(value);
+  if (size >= 1e15 || (size > 0 && size < 1e-9)) return value.toExponential(digits - 1).replace(/\.?0+e/, "e").replace(/^-/, "−");
+  return (value || 0).toLocaleString("en-US", size >= 10 ** digits ? { maximumFractionDigits: 0 } : { maximumSignificantDigits: digits }).replace("-", "−");
+}
+
+/**
+ * Spells a fraction as a percentage. One that is below a billionth is the noise of floating point.
+ * @param {number} fraction
+ */
+export const rate = (fraction) => `${rounded(Math.abs(fraction) < 1e-9 ? 0 : 100 * fraction, 3)}%`;
+
+/** @param {number | null} value */
+export function dollars(value) {
+  if (value === null) return "unknown";
+  const digits = Math.abs(value) < 1000 && !Number.isInteger(value) ? 2 : 0;
+  return value.toLocaleString("en-US", { style: "currency", currency: "USD", minimumFractionDigits: digits, maximumFractionDigits: digits }).replace("-", "−");
+}

@@ -1,6 +1,6 @@
 // How an event's values are shown: short in the table, and whole in the dialog.
 import { h } from "../lib/dom.js";
-import { grouped, stamp, visible } from "../lib/format.js";
+import { grouped, shortHex, stamp, visible } from "../lib/format.js";
 import { badge } from "../ui/card.js";
 
 /** @import {Column, EventView, Row} from "../api.js" */
@@ -30,7 +30,7 @@ export function brief(column, value) {
     return h("span", { title: grouped(text) }, `${grouped(text).split(",", 3).join(",")},… `, h("span", { class: "muted" }, `${/\d+/.exec(text)?.[0].length} digits`));
   }
   if (column.type === "Bytes" && !column.list) {
-    return h("span", { class: "mono", title: text.length <= 66 && text }, text.length > 16 ? `${text.slice(0, 8)}…${text.slice(-6)}` : text);
+    return h("span", { class: "mono", title: text.length <= 66 && text }, shortHex(text));
   }
   const start = Array.from(text.slice(0, 2 * longestText)).slice(0, longestText).join("");
   return h("bdi", { class: typeof value === "string" ? "text" : "text mono" }, visible(start), start.length < text.length && "…");

@@ -6,6 +6,7 @@ import { remember, route } from "../lib/route.js";
 import { badge, card, empty, loaded } from "../ui/card.js";
 import { choice } from "../ui/choice.js";
 import { dialog } from "../ui/dialog.js";
+import { button, pager } from "../ui/pager.js";
 import { table } from "../ui/table.js";
 import { brief, details, isNumeric, standing } from "./cells.js";
 import { idOf, Listing } from "./listing.js";
@@ -108,12 +109,6 @@ function showListing(root, view, filter, signal) {
   }, signal);
 }
 
-/**
- * A button that keeps the focus when it comes to have nothing to do.
- * @type {(label: string, enabled: boolean, onclick: () => void) => HTMLElement}
- */
-const button = (label, enabled, onclick) => h("button", { type: "button", name: label.toLowerCase(), "aria-disabled": String(!enabled), onclick }, label);
-
 /** @param {Listing} listing */
 function drawFooter(listing) {
   const { paused, connected, page, restarted, state: { value } } = listing;
@@ -127,9 +122,7 @@ function drawFooter(listing) {
     )),
     h("div", { class: "controls" },
       button(paused ? "Resume" : "Pause", true, () => listing.togglePause()),
-      h("span", { class: "muted small page" }, `Page ${page}`),
-      button("Newer", page > 1, () => listing.newer()),
-      button("Older", Boolean(value?.next), () => listing.older()),
+      pager(page, ["Newer", page > 1, () => listing.newer()], ["Older", Boolean(value?.next), () => listing.older()]),
     ),
   ];
 }

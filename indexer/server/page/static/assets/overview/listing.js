@@ -49,7 +49,7 @@ export class Listing {
     this.#changed = changed;
     this.#nextTurn = turns(signal);
     queueMicrotask(() => this.#turn());
-    void follow({ ...filter, events: nameOf(view) }, (message) => this.#receive(message), signal);
+    void follow("v1/stream", { ...filter, events: nameOf(view), order: "commit" }, (message) => this.#receive(message), signal);
   }
 
   get page() {

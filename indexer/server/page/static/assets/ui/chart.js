@@ -13,10 +13,12 @@ import { stamp } from "../lib/format.js";
  * @property {(point: Point) => [string, string]} describe Gives a point's value and time in words.
  * @property {[number, number]} [range] The values that the axis must span; by default, 0 and all of the points.
  * @property {number} [resolution] The least distance between the axis's lines.
+ * @property {(value: number) => string} [spell] Labels those lines.
  */
 
 const height = 168;
-const inset = { top: 10, right: 2, bottom: 24, left: 42 };
+const margins = { top: 10, right: 2, bottom: 24, left: 42 };
+const digitWidth = 7;
 const compact = new Intl.NumberFormat("en-US", { notation: "compact", maximumSignificantDigits: 6 });
 
 /** A chart over time that fits its width. The pointer or the arrow keys pick a point to read. */
@@ -25,15 +27,17 @@ export function timeChart() {
   let plot;
   /** @type {number | undefined} */
   let picked;
+  const inset = { ...margins };
   const element = h("div", { class: "chart", tabindex: 0, role: "group" });
 
   const draw = () => {
     element.hidden = !plot;
     const width = element.clientWidth;
     if (!plot || width === 0) return;
-    const { points, step, label } = plot;
+    const { points, step, label, spell = compact.format } = plot;
     const [start, end] = [points[0].time, points[points.length - 1].time + step];
     const levels = valueTicks(plot.range ?? [0, Math.max(...points.map((point) => point.value))], plot.resolution ?? 0);
+    inset.left = Math.max(margins.left, ...levels.map((level) => 12 + digitWidth * spell(level).length));
     /** @type {Scale} */
     const scale = {
       x: linear(start, end, inset.left, width - inset.right),
@@ -45,7 +49,7 @@ export function timeChart() {
       svg("svg", { width, height, "aria-hidden": "true" },
         svg("g", { class: "axis" }, levels.flatMap((level) => [
           svg("line", { x1: inset.left, x2: width, y1: Math.round(scale.y(level)) + 0.5, y2: Math.round(scale.y(level)) + 0.5 }),
-          svg("text", { x: inset.left - 10, y: scale.y(level) + 4, "text-anchor": "end" }, compact.format(level)),
+          svg("text", { x: inset.left - 10, y: scale.y(level) + 4, "text-anchor": "end" }, spell(level)),
         ])),
         svg("g", { class: "axis" }, timeTicks(start, end, width / 72).filter(({ time }) => scale.x(time) < width - 28).map(({ time, text }) =>
           svg("text", { x: scale.x(time), y: height - 5, "text-anchor": "middle" }, text),
@@ -103,6 +107,17 @@ export function bars({ points, step }, { x, y }) {
     const tall = Math.max(1.5, y(0) - y(point.value));
     return svg("rect", { x: x(point.time) + gap / 2, y: y(0) - tall, width: Math.max(0.5, slot - gap), height: tall, rx: Math.min(2, slot / 4) });
   });
+}
+
+/**
+ * Shades the plot between two times and two values.
+ * @param {Scale} scale
+ * @param {[number, number]} times
+ * @param {[number, number]} [values] By default, all.
+ */
+export function area({ x, y }, [start, end], values) {
+  const [bottom, top] = values?.map(y) ?? [height - margins.bottom, margins.top];
+  return svg("rect", { x: x(start), y: top, width: x(end) - x(start), height: Math.max(1, bottom - top) });
 }
 
 /**

@@ -22,7 +22,8 @@ CREATE TABLE _signals (
 );
 CREATE INDEX ON _signals (pool, id);
 CREATE INDEX ON _signals (resource, score_due) WHERE score IS NULL AND score_due IS NOT NULL;
--- Row 0 is no signal: it is where cursors begin, and its stamp is the key of the lock.
+-- Row 0 is no signal: it is where cursors begin, and its stamp is the key of the lock. Below it are the signals that
+-- members sent before they came here, which no cursor reaches.
 INSERT INTO _signals (id) VALUES (0);
 
 CREATE TABLE _cooldowns (
@@ -40,6 +41,7 @@ CREATE TABLE _members (
   resource       text,
   archived_until timestamptz,
   judged_until   timestamptz,
+  seen_at        timestamptz NOT NULL DEFAULT now(),
   PRIMARY KEY (chain, resource)
 );
 
@@ -63,6 +65,8 @@ CREATE TABLE _burst_spans (
 
 CREATE VIEW signals AS
   SELECT id, chain, kind, pool, as_of, category, rule, wallet, dex, pair, source, figures, score_due, score, resource, created_at
-  FROM _group_signals WHERE id > 0;
+  FROM _group_signals WHERE id <> 0;
 
-CREATE VIEW signal_chains AS SELECT chain, resource, archived_until, judged_until FROM _group_members;
+-- Nothing tells a deleted member from one that is down, but for how long it stays away.
+CREATE VIEW signal_chains AS
+  SELECT chain, resource, archived_until, judged_until FROM _group_members WHERE seen_at > now() - interval '7 days';

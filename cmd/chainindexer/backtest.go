@@ -51,6 +51,9 @@ func (c *backtestCmd) Run(ctx context.Context) error {
 	if err := replay.Run(ctx, report); err != nil {
 		return errors.New(store.Describe(err))
 	}
+	if replay.Failure != nil {
+		fmt.Fprintf(os.Stderr, "warning: rule %s skips a pool's hour where it fails. The first time: %q\n", c.Rule, replay.Failure)
+	}
 	if c.JSON {
 		return nil
 	}

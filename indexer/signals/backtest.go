@@ -18,10 +18,13 @@ type Backtest struct {
 	DB   pools.DB
 	Spec *v1alpha1.Signals
 	Plan *plan.Plan
-	// Rule is a built-in kind or, if it is none, the name of a custom rule. It is replayed even if it is disabled.
+	// Rule is a built-in kind or, if it is none, the name of a custom rule. It is replayed even if it is disabled,
+	// except for smart_lp, which needs its stored positions.
 	Rule string
 	// From and To bound the signals' times. Run narrows them to the archive, for which zero stands.
 	From, To time.Time
+	// Failure is set by Run to the rule's first failure on a pool, which skips that pool and hour as it does when live.
+	Failure error
 
 	archived time.Time
 	lastSent map[subject]time.Time
@@ -57,9 +60,10 @@ func (b *Backtest) Run(ctx context.Context, report func(Outcome) error) error {
 			return err
 		}
 		signals, failure, err := rule.apply(ctx, b.DB, v)
-		if err := cmp.Or(err, failure); err != nil {
-			return fmt.Errorf("rule %s: %w", b.Rule, err)
+		if err != nil {
+			return err
 		}
+		b.Failure = cmp.Or(b.Failure, failure)
 		if err := b.send(ctx, signals, report); err != nil {
 			return err
 		}
@@ -84,7 +88,7 @@ func (b *Backtest) find() (*Rule, error) {
 		return nil, fmt.Errorf("there is no rule %q: name net_apr, burst, smart_lp, liquidity_pull, depeg or one of spec.signals.rules", b.Rule)
 	}
 	b.Spec = spec
-	if err := CheckRisks(spec, b.Plan); err != nil || kind == SmartLP {
+	if err := Check(spec, b.Plan); err != nil || kind == SmartLP {
 		return nil, err
 	}
 	rules, mistakes := rulesOf(spec, b.Plan)

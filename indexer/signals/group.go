@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype/zeronull"
 
 	"github.com/chainindexer/chainindexer/api/v1alpha1"
 	"github.com/chainindexer/chainindexer/indexer/pg"
@@ -28,13 +29,13 @@ func groupSchema(ci *v1alpha1.ChainIndexer) string {
 	return "signals:" + ci.Spec.Signals.Group + ":" + plan.Digest(cmp.Or(ci.Namespace, "default"))
 }
 
-// Join leads a resource's views to its group's tables, or back to its own. Its cooldowns go with it; the signals that it
-// has sent stay where they are. tx must be the writer's.
+// Join leads a resource's views to its group's tables, or back to its own. Its cooldowns and a copy of its signals go
+// with it. tx must be the writer's.
 func Join(ctx context.Context, tx pools.DB, ci *v1alpha1.ChainIndexer) error {
 	var joined string
 	err := tx.QueryRow(ctx, tx.SQL(`SELECT group_schema FROM @._signal_state`)).Scan(&joined)
 	if schema := groupSchema(ci); err == nil && schema != joined {
-		if err = move(ctx, tx, ci, schema); denied(err) {
+		if err = move(ctx, tx, ci, joined, schema); denied(err) {
 			return &store.SpecError{Message: fmt.Sprintf(
 				"signals.group needs the schema %q, which this database role may not create or does not own: give the group's resources one role, with CREATE on the database", schema)}
 		}
@@ -42,7 +43,7 @@ func Join(ctx context.Context, tx pools.DB, ci *v1alpha1.ChainIndexer) error {
 	if err != nil {
 		return err
 	}
-	text := `INSERT INTO @._group_members (chain, resource) VALUES ($1, $2) ON CONFLICT DO NOTHING`
+	text := `INSERT INTO @._group_members (chain, resource) VALUES ($1, $2) ON CONFLICT (chain, resource) DO UPDATE SET seen_at = now()`
 	if ci.Spec.Pools == nil {
 		text = leaveSQL
 	}
@@ -59,8 +60,22 @@ func denied(err error) bool {
 	return pg.HasCode(err, insufficientPrivilege) || errors.Is(err, errForeignSchema)
 }
 
-func move(ctx context.Context, tx pools.DB, ci *v1alpha1.ChainIndexer, schema string) error {
-	home := pg.Quote(cmp.Or(schema, tx.Schema))
+const carryCooldownsSQL = `
+	INSERT INTO @._group_cooldowns AS last SELECT * FROM %s._cooldowns WHERE chain = $1
+	ON CONFLICT (chain, kind, pool, rule, wallet) DO UPDATE SET as_of = greatest(last.as_of, excluded.as_of)`
+
+const signalColumns = `stamp, resource, chain, kind, category, rule, wallet, pool, dex, pair, as_of, source, figures, created_at, score_due, score`
+
+// carrySignalsSQL gives ids below all others, so that nothing old is pushed as news. The originals stay, since the
+// cursors of the former group may rest on them. A resource that comes back finds some of its own already here.
+const carrySignalsSQL = `
+	INSERT INTO @._group_signals (id, ` + signalColumns + `)
+	SELECT (SELECT min(id) FROM @._group_signals) - row_number() OVER (ORDER BY created_at DESC, id DESC), ` + signalColumns + `
+	FROM %s._signals AS former WHERE chain = $1 AND resource = $2
+	AND NOT EXISTS (SELECT FROM @._group_signals WHERE stamp = former.stamp AND created_at = former.created_at)`
+
+func move(ctx context.Context, tx pools.DB, ci *v1alpha1.ChainIndexer, joined, schema string) error {
+	former, home := pg.Quote(cmp.Or(joined, tx.Schema)), pg.Quote(cmp.Or(schema, tx.Schema))
 	if schema != "" {
 		if err := found(ctx, tx, schema); err != nil {
 			return err
@@ -68,13 +83,13 @@ func move(ctx context.Context, tx pools.DB, ci *v1alpha1.ChainIndexer, schema st
 	}
 	batch := &pgx.Batch{}
 	batch.Queue(tx.SQL(leaveSQL), ci.Spec.ChainID, ci.Name)
-	batch.Queue(tx.SQL(`
-		INSERT INTO `+home+`._cooldowns AS last SELECT * FROM @._group_cooldowns WHERE chain = $1
-		ON CONFLICT (chain, kind, pool, rule, wallet) DO UPDATE SET as_of = greatest(last.as_of, excluded.as_of)`), ci.Spec.ChainID)
 	batch.Queue(tx.SQL(`UPDATE @._signal_state SET group_schema = $1`), schema)
 	for _, table := range sharedTables {
 		batch.Queue(tx.SQL(fmt.Sprintf(`CREATE OR REPLACE VIEW @._group%s AS TABLE %s.%[1]s`, table, home)))
 	}
+	batch.Queue(tx.SQL(lockSQL)) // after the views, which wait for their readers
+	batch.Queue(tx.SQL(fmt.Sprintf(carryCooldownsSQL, former)), ci.Spec.ChainID)
+	batch.Queue(tx.SQL(fmt.Sprintf(carrySignalsSQL, former)), ci.Spec.ChainID, ci.Name)
 	return tx.SendBatch(ctx, batch).Close()
 }
 
@@ -107,22 +122,24 @@ func found(ctx context.Context, tx pools.DB, schema string) error {
 	return err
 }
 
-// reporter returns a step that tells the group how far this chain has got.
+// reporter returns a step that tells the group how far this chain has got and, each hour, that it is still there.
 func (w *Watcher) reporter() func(context.Context) error {
 	var archived, judged time.Time
+	reported := time.Now()
 	return func(ctx context.Context) error {
 		p := w.Progress()
-		if p.Archived.Equal(archived) && p.Judged.Equal(judged) {
+		if p.Archived.Equal(archived) && p.Judged.Equal(judged) && time.Since(reported) < time.Hour {
 			return nil
 		}
 		err := w.Transact(ctx, func(tx pools.DB) error {
 			_, err := tx.Exec(ctx, tx.SQL(`
 				INSERT INTO @._group_members (chain, resource, archived_until, judged_until) VALUES ($1, $2, $3, $4)
-				ON CONFLICT (chain, resource) DO UPDATE SET archived_until = $3, judged_until = $4`), w.ChainID, w.Resource, p.Archived, p.Judged)
+				ON CONFLICT (chain, resource) DO UPDATE SET archived_until = $3, judged_until = $4, seen_at = now()`),
+				w.ChainID, w.Resource, zeronull.Timestamptz(p.Archived), zeronull.Timestamptz(p.Judged))
 			return err
 		})
 		if err == nil {
-			archived, judged = p.Archived, p.Judged
+			archived, judged, reported = p.Archived, p.Judged, time.Now()
 		}
 		return err
 	}

@@ -144,8 +144,11 @@ func (s *smart) signal(p *dex.Pool, position *dex.Position, ranked *standing, so
 // Each hour's openings meet the ranking as it stood when the hour began.
 func replaySmartLP(ctx context.Context, db pools.DB, spec *v1alpha1.Signals, p *plan.Plan, from, to time.Time) (signals []Signal, err error) {
 	s, err := newSmart(&spec.SmartLP, p)
-	if err != nil || len(s.contracts) == 0 {
+	if err != nil {
 		return nil, err
+	}
+	if len(s.contracts) == 0 {
+		return nil, errors.New("smart_lp has no positions to replay: run the indexer with smartLp switched on and a position manager for a DEX")
 	}
 	var built string
 	if err := db.QueryRow(ctx, db.SQL(`SELECT settings FROM @._position_state`)).Scan(&built); err != nil {

@@ -1,7 +1,6 @@
 package signals
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -84,11 +83,10 @@ func (w *Watcher) applyRules(ctx context.Context, db pools.DB, v *pools.View, ca
 			return nil, err
 		}
 		signals = append(signals, found...)
-		name := cmp.Or(rule.Name, string(rule.Kind))
 		w.mu.Lock()
-		if delete(w.mistakes, name); failure != nil {
-			w.mistakes[name] = failure
-			w.Log.Warn("a rule has failed", "rule", name, "error", failure)
+		if delete(w.mistakes, rule.Name); failure != nil { // only a custom rule can fail
+			w.mistakes[rule.Name] = failure
+			w.Log.Warn("a rule has failed", "rule", rule.Name, "error", failure)
 		}
 		w.mu.Unlock()
 	}

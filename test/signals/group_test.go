@@ -212,6 +212,12 @@ func TestAGroupHasOneOrder(t *testing.T) {
 			})
 		}
 	})
+	t.Run("a member that stays away for 7 days leaves the list", func(t *testing.T) {
+		for away, members := range map[string]int{"167 hours": 3, "169 hours": 2} {
+			first.Rows(`UPDATE _group_members SET seen_at = now() - interval '` + away + `' WHERE resource = 'third'`)
+			assert.Len(t, get[struct{}](t, first, "/v1/signals/chains").Items, members)
+		}
+	})
 	t.Run("another namespace has another group", func(t *testing.T) {
 		stranger := join(t, db, 1004, "elsewhere", "stranger", "")
 		stranger.tradeIn(1)
@@ -290,15 +296,61 @@ func TestCursorsAndReaders(t *testing.T) {
 	ix.Rows(`CREATE ROLE ` + role)
 	defer ix.Rows(`DROP OWNED BY ` + role + `; DROP ROLE ` + role)
 	ix.Apply("database: {readers: [%s]}\n%s", role, m.spec(m.proxy.URL, "group: desk, "+strings.Replace(everyHour, "1h", "2h", 1)))
-	ix.AwaitRows(`SELECT count(*) FROM signals`, "0")
+	ix.AwaitRows(`SELECT max(id) FROM signals`, "-1")
 	m.tradeIn(3)
 	awaitArchived(ix, 4)
-	trade(4, 2)
-	assert.Equal(t, []string{"t"}, ix.Rows(`SELECT DISTINCT as_of = $1 FROM signals`, at(5, 0)))
+	trade(4, 6)
+	assert.Equal(t, []string{"t"}, ix.Rows(`SELECT DISTINCT as_of = $1 FROM signals WHERE id > 0`, at(5, 0)))
 	_, err = ix.DB.Exec(t.Context(), `SET LOCAL ROLE `+role+`; TABLE signals; TABLE signal_chains`)
 	require.NoError(t, err)
 	_, err = ix.DB.Exec(t.Context(), `SET LOCAL ROLE `+role+`; DELETE FROM signals`)
 	assert.ErrorContains(t, err, "permission denied")
+}
+
+func TestAChangeOfGroupKeepsSignalsAndScoresThem(t *testing.T) {
+	t.Parallel()
+	m := newMarket(t, devnet.ChainID)
+	p := m.pool("ANY", 1e6)
+	m.usualHours(24)
+	m.finalize()
+	const settings = "burst: {minSwaps: 1, hourlyOnly: true}"
+	ix := m.start(settings)
+	awaitArchived(ix, 24)
+	burst := func(hour int) {
+		busy(p, 1, 10)
+		m.mine(hour, 30)
+		m.mine(hour+1, 0)
+		m.finalize()
+		awaitArchived(ix, hour+1)
+	}
+	const list = `SELECT id, score IS NOT NULL FROM signals ORDER BY as_of`
+	burst(24)
+	ix.AwaitRows(list, "1|f")
+
+	ix.Apply("%s", m.spec(m.proxy.URL, "group: desk, "+settings))
+	ix.AwaitRows(list, "-1|f")
+	m.usualHours(49)
+	m.finalize()
+	awaitArchived(ix, 49)
+	burst(49)
+	ix.AwaitRows(list, "-1|t", "1|f")
+	earlier := get[signal](t, ix, "/v1/signals?limit=1")
+	assert.Equal(t, at(25, 0), earlier.Items[0].AsOf)
+	assert.Equal(t, at(50, 0), get[signal](t, ix, "/v1/signals?limit=1&cursor="+*earlier.Next).Items[0].AsOf)
+
+	ctx, cancel := context.WithTimeout(t.Context(), harness.Patience)
+	defer cancel()
+	next, err := overEvents(ctx, "http://"+ix.Address("listen")+"/v1/signals/stream?from=start", "")
+	require.NoError(t, err)
+	var pushed message
+	for pushed.Type != "signal" {
+		pushed, err = next()
+		require.NoError(t, err)
+	}
+	assert.Equal(t, at(50, 0), pushed.Data.AsOf, "what was sent before is not pushed again")
+
+	ix.Apply("%s", m.spec(m.proxy.URL, settings))
+	ix.AwaitRows(list, "1|t", "-1|f")
 }
 
 func TestOnlyAGroupNeedsTheRightToCreateASchema(t *testing.T) {

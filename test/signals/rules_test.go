@@ -36,6 +36,7 @@ func TestCustomRules(t *testing.T) {
 	ix := m.start("rules: [" + sound + ", " + rulesOf("opportunity",
 		"typo", "hour.swaps > 3",
 		"number", "hour.swap_count",
+		"burst", "hour.fees > 3", // named like a kind, which has no mistake
 		"costly", "hours.all(a, hours.all(b, hours.all(c, a.swap_count + b.swap_count >= c.swap_count)))",
 		"nul", "pool.id != '\x00'",
 		"quotes", `{'a': true}['\x00' + pool.dex]`,
@@ -56,11 +57,19 @@ func TestCustomRules(t *testing.T) {
 	assert.EqualValues(t, 3, figures["hour.swap_count"])
 	assert.Contains(t, figures["expression"], "hour.swap_count >= 3")
 
+	out, err := ix.Request("backtest", "divides")
+	require.NoError(t, err, out)
+	assert.Contains(t, out, three.ID, "a backtest goes on where the indexer does")
+	assert.Regexp(t, `warning: .*`+two.ID+`.*division by zero`, out)
+	out, err = ix.Request("backtest", "smart_lp")
+	require.Error(t, err)
+	assert.Contains(t, out, "smart_lp has no positions to replay")
+
 	standby := ix.Twin()
 	standby.Start("--clock-file", m.clock)
 	for _, mistake := range []string{
 		`Rule typo: line 1, column 5: undefined field 'swaps'`, `Rule number: it gives .*int, and must give a bool`,
-		`Rule nul: it has a NUL`, `Rule quotes: .*no such key`, `Rule heavy4: it may cost \d+, and the rules before it leave`,
+		`Rule burst: .*undefined field 'fees'`, `Rule nul: it has a NUL`, `Rule quotes: .*no such key`, `Rule heavy4: it may cost \d+, and the rules before it leave`,
 		`Rule costly: it may cost \d+, and a rule's limit is 5000`, `Rule divides: it fails on pool ` + two.ID + `.*division by zero`,
 	} {
 		assert.Regexp(t, mistake, ix.AwaitCondition(v1alpha1.ConditionSignalsReady, "InvalidRule").Message)
@@ -73,7 +82,7 @@ func TestCustomRules(t *testing.T) {
 
 	ix.Stop()
 	ix.Apply("%s", strings.Replace(m.spec(m.proxy.URL, ""), `"`+m.usdc.Address.Hex()+`"`, "", 1))
-	out, err := ix.Request("run")
+	out, err = ix.Request("run")
 	require.Error(t, err)
 	assert.Contains(t, out, "minValueLocked is in dollars, which takes pools.stablecoins")
 }

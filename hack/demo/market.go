@@ -123,5 +123,5 @@ func (*market) hints() string {
     FROM demo.pool_metric m JOIN demo.pools USING (pool) JOIN demo.opp_cursor c ON c.hour = m.hour ORDER BY net_apr DESC'
   curl "$API_URL/v1/signals"
 
-A story follows, in which each kind of signal fires. An hour of the chain takes %s.`, livePause*(time.Hour/liveStep))
+A story follows, in which each kind of signal fires. An hour of the chain takes %s.`, time.Hour/(liveStep/livePause))
 }

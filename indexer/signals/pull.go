@@ -15,7 +15,7 @@ import (
 // pull judges liquidity_pull.
 type pull struct{ *v1alpha1.LiquidityPull }
 
-// pullFigures has balances in whole tokens. Drop is at Price, which is the newest row's.
+// pullFigures has balances in whole tokens. Drop is at Price, which is the newest exact row's.
 type pullFigures struct {
 	Drop                float64   `json:"drop"`
 	Threshold           float64   `json:"threshold"`
@@ -57,8 +57,11 @@ func (c pull) judge(p *dex.Pool, rows []*dex.Bucket, r reading) (found finding) 
 	return found
 }
 
-// newestRatio goes by the last row's dollar prices or, since a pull may leave a token without one, by the pool's own.
+// newestRatio goes by the last exact row's dollar prices or, since a pull may leave a token without one, by the pool's own.
 func newestRatio(p *dex.Pool, rows []*dex.Bucket) float64 {
+	for !weighed(rows[len(rows)-1]) { // a baseline is among them
+		rows = rows[:len(rows)-1]
+	}
 	row := rows[len(rows)-1]
 	if usd := row.PricesUSD; usd[0] > 0 && usd[1] > 0 {
 		return usd[0] / usd[1] / p.Price(1)

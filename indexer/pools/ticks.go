@@ -1,11 +1,14 @@
 package pools
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"math/big"
 	"slices"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/chainindexer/chainindexer/indexer/chain"
 	"github.com/chainindexer/chainindexer/indexer/dex"
@@ -26,9 +29,13 @@ type tickReading struct {
 // statesWith is States, given the ticks of some pools. It walks those that are missing or do not fit, and adds them.
 // If only the walk fails, the states come with the error, and lack those pools' balances.
 func (r *Reader) statesWith(ctx context.Context, at chain.Header, pools []*dex.Pool, ticks map[dex.ID]dex.Ticks) (dex.States, error) {
+	var walking errgroup.Group
+	walking.Go(func() error {
+		return r.walk(ctx, at, keep(pools, func(p *dex.Pool) bool { return p.IsV4() && ticks[p.ID] == nil }), ticks)
+	})
 	states, err := r.bareStates(ctx, at, pools)
-	if err != nil {
-		return nil, err
+	if walkErr := walking.Wait(); err != nil || walkErr != nil {
+		return states, cmp.Or(err, walkErr)
 	}
 	unsettled := func(p *dex.Pool) bool {
 		state := states[p.ID]
@@ -36,7 +43,7 @@ func (r *Reader) statesWith(ctx context.Context, at chain.Header, pools []*dex.P
 			return false
 		}
 		balances, fit := ticks[p.ID].Balances(state)
-		if fit = fit && ticks[p.ID] != nil; fit {
+		if fit {
 			state.Balances = balances
 		}
 		return !fit

@@ -44,7 +44,7 @@ func TestExports(t *testing.T) {
 		response := w.open(http.MethodGet, notes+"?order=desc&format="+format, nil)
 		defer response.Body.Close()
 		require.Equal(t, http.StatusOK, response.StatusCode)
-		stalled = append(stalled, response)
+		stalled = append(stalled, response) //nolint:bodyclose // deferred above
 	}
 	w.refused(notes+"?format=csv", http.StatusTooManyRequests, "4 exports")
 	w.AwaitRows(`SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND state = 'idle in transaction'`, "0")

@@ -64,7 +64,7 @@ func (w *world) events(method, path, query string) func() []byte {
 	sub := *w
 	sub.header = w.header.Clone()
 	sub.header.Set("Accept", "text/event-stream")
-	response := sub.open(method, path, document(query, nil)) //nolint:bodyclose // with the test
+	response := sub.open(method, path, document(query, nil))
 	w.t.Cleanup(func() { response.Body.Close() })
 	require.Equal(w.t, http.StatusOK, response.StatusCode)
 	lines := bufio.NewReader(response.Body)

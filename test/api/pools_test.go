@@ -30,9 +30,10 @@ func TestPools(t *testing.T) {
 		p.Open(1, p.Around(0.2), 2e6)
 	}
 	require.NoError(t, m.Mine())
-	trade := func(hours time.Duration) {
-		require.NoError(t, m.Trade(50*time.Minute, genesis.Add(hours*time.Hour-time.Second), pools...))
-		require.NoError(t, m.MineAt(genesis.Add(hours*time.Hour)))
+	trade := func(hours int) {
+		end := genesis.Add(time.Duration(hours) * time.Hour)
+		require.NoError(t, m.Trade(50*time.Minute, end.Add(-time.Second), pools...))
+		require.NoError(t, m.MineAt(end))
 	}
 	trade(26)
 	m.Finalize(m.Head().Number.Uint64())

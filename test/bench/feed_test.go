@@ -34,7 +34,7 @@ func subscribe(b *testing.B, ix *harness.Indexer, socket bool, parameters string
 			return message.Bytes(), err
 		}
 	}
-	reply, err := http.Get(url) //nolint:bodyclose // the cleanup closes it
+	reply, err := http.Get(url)
 	require.NoError(b, err)
 	require.Equal(b, http.StatusOK, reply.StatusCode)
 	b.Cleanup(func() { _ = reply.Body.Close() })

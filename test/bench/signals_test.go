@@ -40,7 +40,7 @@ func BenchmarkSignals(b *testing.B) {
 
 	conn, _, err := websocket.Dial(b.Context(), "ws://"+e.ix.Address("listen")+"/v1/signals/stream?kind=burst", nil) //nolint:bodyclose // Dial closes it
 	require.NoError(b, err)
-	defer conn.CloseNow() //nolint:errcheck // the benchmark is over
+	defer conn.CloseNow()
 	delay := func(end time.Time, source string, traded []*dex.Pool) float64 {
 		for _, p := range traded {
 			p.Wander()

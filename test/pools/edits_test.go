@@ -33,11 +33,11 @@ func TestEditsOfTheHistory(t *testing.T) {
 	ix.Start("--clock-file", m.clock)
 	ix.AwaitRows(extent, "4|4|t")
 
-	t.Run("a listed pool that a lower startBlock finds gets its hours", func(t *testing.T) {
+	t.Run("a listed pool that a lower startBlock finds gets its hours", func(*testing.T) {
 		apply("2h", 0)
 		ix.AwaitRows(extent, "4|6|t")
 	})
-	t.Run("a shorter one calls off a backfill that cannot be done", func(t *testing.T) {
+	t.Run("a shorter one calls off a backfill that cannot be done", func(*testing.T) {
 		release := make(chan struct{})
 		defer close(release)
 		old := m.LastBefore(hour(1))

@@ -24,8 +24,8 @@ type Signals struct {
 // Open implements Source.
 func (s *Signals) Open(ctx context.Context, cursor string) (string, error) {
 	filter := query.Filter{}
-	for _, kind := range s.Spec.Signals.Kinds {
-		filter["kind"] = append(filter["kind"], kind)
+	if kinds := s.Spec.Signals.Kinds; len(kinds) > 0 {
+		filter["kind"] = kinds
 	}
 	for _, id := range s.Spec.Signals.Chains {
 		filter["chain"] = append(filter["chain"], strconv.FormatInt(id, 10))

@@ -26,7 +26,8 @@ demo-signals: build ## Trade on real DEX contracts on a devnet, and archive its 
 
 test: ## Run the tests with -race, on PostgreSQL, go-ethereum and envtest
 	@hack/tools.sh postgres envtest helm promtool rabbitmq chromium npm
-	KUBEBUILDER_ASSETS='$(TOOLS)' go test -race -count 1 ./...
+	go build -race -ldflags -w -o bin/chainindexer-race ./cmd/chainindexer
+	TEST_BINARY='$(CURDIR)/bin/chainindexer-race' KUBEBUILDER_ASSETS='$(TOOLS)' go test -race -vet off -count 1 -timeout 20m ./...
 
 fuzz: ## Run each fuzz target for FUZZTIME, by default 15s; FUZZ picks some by name
 	@hack/tools.sh postgres

@@ -13,8 +13,11 @@ import (
 
 var binary string
 
-// Main builds the binary, with the race detector if the tests have it, and runs them.
+// Main builds the binary, with the race detector if the tests have it, and runs them. TEST_BINARY names one that is built.
 func Main(m *testing.M) {
+	if binary = os.Getenv("TEST_BINARY"); binary != "" {
+		os.Exit(m.Run())
+	}
 	dir, err := os.MkdirTemp("", "chainindexer-test")
 	if err != nil {
 		panic(err)

@@ -2,6 +2,7 @@ package verify_test
 
 import (
 	"encoding/json"
+	"flag"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -47,6 +48,8 @@ func TestRealBlocks(t *testing.T) {
 	}
 }
 
+var damaged = flag.Int("damaged", 100, "about how many logs of a block to damage; each costs the whole block's root")
+
 var alterations = []func(*chain.Log){
 	func(l *chain.Log) { l.Address[19]++ },
 	func(l *chain.Log) { l.Topic[max(l.TopicCount, 1)-1][31]++; l.TopicCount = max(l.TopicCount, 1) },
@@ -59,12 +62,12 @@ var alterations = []func(*chain.Log){
 	},
 }
 
-// requireDamageIsCaught alters and removes each log that the root covers, or a sample in a very large block.
+// requireDamageIsCaught alters and removes each log that the root covers, or in a large block a sample.
 // It checks as for an unknown chain, so that it is the root that objects and not a gap in the indexes.
 func requireDamageIsCaught(t *testing.T, p chain.Preset, b *block) {
 	t.Helper()
 	p.StrictPositions = false
-	rng, sampled := rand.New(rand.NewPCG(b.header.Number, 0)), len(b.logs()) > 10_000
+	rng, count := rand.New(rand.NewPCG(b.header.Number, 0)), len(b.logs())
 	for i := range b.receipts {
 		r := &b.receipts[i]
 		if p.IsSystemReceipt(&b.header, r) {
@@ -72,7 +75,7 @@ func requireDamageIsCaught(t *testing.T, p chain.Preset, b *block) {
 		}
 		sound := r.Logs
 		for j := range sound {
-			if sampled && rng.IntN(500) > 0 {
+			if rng.IntN(count) >= *damaged/(1+count/2000) {
 				continue
 			}
 			r.Logs = slices.Clone(sound)

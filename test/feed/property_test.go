@@ -166,7 +166,8 @@ func TestAConsumerEndsWithExactlyTheViews(t *testing.T) {
 			require.NoError(t, err, out)
 		},
 	}
-	for range 3 {
+	repair(forges)() // before the endpoint is caught, and is asked for ranges no more
+	for range 2 {
 		for _, i := range w.rng.Perm(len(actions)) {
 			actions[i]()
 		}

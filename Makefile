@@ -27,7 +27,9 @@ demo-signals: build ## Trade on real DEX contracts on a devnet, and archive its 
 test: ## Run the tests with -race, on PostgreSQL, go-ethereum and envtest
 	@hack/tools.sh postgres envtest helm promtool rabbitmq chromium npm
 	go build -race -ldflags -w -o bin/chainindexer-race ./cmd/chainindexer
-	TEST_BINARY='$(CURDIR)/bin/chainindexer-race' KUBEBUILDER_ASSETS='$(TOOLS)' go test -race -vet off -count 1 -timeout 20m ./...
+	@# The binary has the race detector. The nodes and brokers around it run in the tests' own processes, and need none.
+	TEST_BINARY='$(CURDIR)/bin/chainindexer-race' KUBEBUILDER_ASSETS='$(TOOLS)' go test -vet off -count 1 -timeout 20m ./test/... ./hack/...
+	KUBEBUILDER_ASSETS='$(TOOLS)' go test -race -vet off -count 1 $$(go list ./... | grep -Ev '/(test|hack)/')
 
 fuzz: ## Run each fuzz target for FUZZTIME, by default 15s; FUZZ picks some by name
 	@hack/tools.sh postgres

@@ -142,7 +142,7 @@ func TestSignalsAndPools(t *testing.T) {
 		b.shows(chainState, "Synced")
 	})
 
-	b.run("opportunities arrive live with their figures", func(t *testing.T, b *browser) {
+	b.run("opportunities arrive live with their figures", func(_ *testing.T, b *browser) {
 		b.shows("#signals footer .badge", "Live")
 		b.mentions("#signals .empty", "No signals yet")
 		for range 20 {

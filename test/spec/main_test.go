@@ -152,7 +152,7 @@ func (w *world) expectFetched(tests ...func(chain.Log) bool) {
 func nothing(chain.Log) bool { return false }
 
 func (w *world) views(pattern string) []string {
-	return w.Rows(`SELECT viewname FROM pg_views WHERE schemaname = 'test' AND viewname ~ $1 ORDER BY 1`, pattern)
+	return w.Rows(`SELECT viewname FROM pg_views WHERE schemaname = 'test' AND viewname !~ '^_' AND viewname ~ $1 ORDER BY 1`, pattern)
 }
 
 // configMap returns a further document with one key, "value".

@@ -48,6 +48,9 @@ spec:
   database: {urlFrom: {secretKeyRef: {name: monitored, key: database}}}
   contracts:
     - {name: token, addresses: ["%s"], abi: {standard: erc20}, events: [Transfer], startBlock: 1}
+  # For their series: a sink that is refused, and a DEX without pools.
+  sinks: [{name: refused, nats: {urlFrom: {secretKeyRef: {name: monitored, key: broker}}, subject: events}}]
+  pools: {history: 1h, dexes: [{name: dex, protocol: uniswap-v3, factory: "0x00000000000000000000000000000000000fac70"}]}
 `
 
 var metricName = regexp.MustCompile(`\b(up|(chainindexer|process|controller_runtime)_\w+)\b`)
@@ -81,7 +84,7 @@ func TestMonitoring(t *testing.T) {
 		}, 45*time.Second, tick, query)
 	}
 
-	kubectl(t, "create", "secret", "generic", "monitored",
+	kubectl(t, "create", "secret", "generic", "monitored", "--from-literal=broker=nats://"+unusedAddress(t),
 		"--from-literal=honest="+honest+"?key="+apiKey,
 		"--from-literal=clamping="+serve(t, devnet.Clamping(node))+"?key="+apiKey,
 		"--from-literal=refusing=ws"+strings.TrimPrefix(serve(t, http.NotFoundHandler()), "http")+"?key="+apiKey,

@@ -98,12 +98,12 @@ function showListing(root, view, filter, signal) {
   ];
   /** @param {Row} row */
   const attributes = (row) => ({ "data-key": idOf(row), class: listing.isRetracted(row) && "retracted", onclick: () => getSelection()?.type !== "Range" && open(row) });
-  const nothing = filter ? empty("No event matches", "One that does will appear here as soon as it is stored.") : empty("No events yet", "They appear here as soon as they are stored.");
+  const nothing = () => filter ? empty("No event matches", "One that does will appear here as soon as it is stored.") : empty("No events yet", "They appear here as soon as they are stored.");
 
   const listing = new Listing(view, filter ?? {}, () => {
     // While a page loads, the table keeps its height, so that the buttons stay under the pointer.
     rows.style.minHeight = listing.state.value || listing.state.error ? "" : `${rows.offsetHeight}px`;
-    render(rows, loaded(listing.state, () => (listing.rows.length > 0 ? table({ label: view.view, columns, rows: listing.rows, attributes }) : nothing)));
+    render(rows, loaded(listing.state, () => (listing.rows.length > 0 ? table({ label: view.view, columns, rows: listing.rows, attributes }) : nothing())));
     render(footer, drawFooter(listing));
     if (opened && panel.element.open) open(opened);
   }, signal);

@@ -50,7 +50,7 @@ spec:
     - {name: token, addresses: ["%s"], abi: {standard: erc20}, events: [Transfer], startBlock: 1}
   # For their series: a sink that is refused, and a DEX without pools.
   sinks: [{name: refused, nats: {urlFrom: {secretKeyRef: {name: monitored, key: broker}}, subject: events}}]
-  pools: {history: 1h, dexes: [{name: dex, protocol: uniswap-v3, factory: "0x00000000000000000000000000000000000fac70"}]}
+  pools: {history: 1h, dexes: [{name: dex, protocol: uniswap-v3, factory: "0x00000000000000000000000000000000000fac70", minValueLocked: 0}]}
 `
 
 var metricName = regexp.MustCompile(`\b(up|(chainindexer|process|controller_runtime)_\w+)\b`)

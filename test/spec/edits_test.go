@@ -55,9 +55,13 @@ func TestTheRestStaysAtTheHeadWhileAnEditBackfills(t *testing.T) {
 	_, release := w.holdHistory("")
 	w.edit("%s", contracts(token("token", "", usdc, dai), token("other", "", weth)))
 	w.AwaitRows(`SELECT count(*) FROM indexer_checkpoints`, "2")
+	atTheHead := func() {
+		w.awaitTransfers("token_transfer", func(l chain.Log) bool { return l.Address == usdc || l.Address == dai && l.BlockNumber > final })
+		w.awaitTransfers("other_transfer", of(weth), between(final+1, 99))
+	}
+	atTheHead() // before a new block makes one more of them history
 	w.MineLogs(pay(usdc, 1), pay(dai, 2), pay(weth, 3))
-	w.awaitTransfers("token_transfer", func(l chain.Log) bool { return l.Address == usdc || l.Address == dai && l.BlockNumber > final })
-	w.awaitTransfers("other_transfer", of(weth), between(final+1, 99))
+	atTheHead()
 
 	release()
 	w.awaitHead()

@@ -37,7 +37,8 @@ fuzz: ## Run each fuzz target for FUZZTIME, by default 15s; FUZZ picks some by n
 
 lint: ## Run golangci-lint and go vet, on the tests too, and lint the page
 	@hack/tools.sh golangci-lint npm
-	'$(TOOLS)/golangci-lint' run --allow-parallel-runners --build-tags $(TAGS) ./...
+	@# Cached findings carry absolute paths, so a cache shared with another checkout reports lines that nolint covers.
+	GOLANGCI_LINT_CACHE='$(CURDIR)/.tools/lint-cache' '$(TOOLS)/golangci-lint' run --allow-parallel-runners --build-tags $(TAGS) ./...
 	go vet -tags $(TAGS) ./...
 	hack/lint-page.sh
 

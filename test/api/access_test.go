@@ -9,6 +9,9 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/chainindexer/chainindexer/test/harness"
+	"github.com/chainindexer/chainindexer/test/must"
 )
 
 var guarded = []string{transfers, transfers + "?format=csv", "/v1/catalog", "/v1/activity", "/openapi.json", "/graphql?query={__typename}"}
@@ -26,7 +29,7 @@ func (w *world) expectStatus(status int, paths ...string) {
 }
 
 func (w *world) awaitStatus(status int, path string) {
-	w.Await(func() error { return expect(w.get(path).StatusCode == status, fmt.Sprint(status, " for ", path)) })
+	w.Await(func() error { return harness.Expect(w.get(path).StatusCode == status, "%d for %s", status, path) })
 }
 
 func TestAccess(t *testing.T) {
@@ -88,22 +91,22 @@ func TestADatabaseThatIsSlowOrDown(t *testing.T) {
 	w.AwaitScanned(w.Head())
 	w.page(transfers)
 
-	lock := must(w.DB.Begin(t.Context()))
-	must(lock.Exec(t.Context(), `LOCK token_transfer`))
+	lock := must.Get(w.DB.Begin(t.Context()))
+	must.Get(lock.Exec(t.Context(), `LOCK token_transfer`))
 	w.refused(transfers, http.StatusGatewayTimeout, "10s")
 	require.NoError(t, lock.Rollback(t.Context()))
 
-	database := must(url.Parse(w.URL))
+	database := must.Get(url.Parse(w.URL))
 	name := database.Path[1:]
 	database.Path = "postgres"
-	admin := must(pgx.Connect(t.Context(), database.String()))
+	admin := must.Get(pgx.Connect(t.Context(), database.String()))
 	defer admin.Close(t.Context())
-	must(admin.Exec(t.Context(), "ALTER DATABASE "+name+" ALLOW_CONNECTIONS false"))
-	must(admin.Exec(t.Context(), "SELECT pg_terminate_backend(pid, 10000) FROM pg_stat_activity WHERE datname = $1", name))
+	must.Get(admin.Exec(t.Context(), "ALTER DATABASE "+name+" ALLOW_CONNECTIONS false"))
+	must.Get(admin.Exec(t.Context(), "SELECT pg_terminate_backend(pid, 10000) FROM pg_stat_activity WHERE datname = $1", name))
 	for _, path := range guarded {
 		message := w.refused(path, http.StatusServiceUnavailable, "").Error
 		assert.Equal(t, "the database is not available, or has no schema yet: see /v1/status", message)
 	}
-	must(admin.Exec(t.Context(), "ALTER DATABASE "+name+" ALLOW_CONNECTIONS true"))
+	must.Get(admin.Exec(t.Context(), "ALTER DATABASE "+name+" ALLOW_CONNECTIONS true"))
 	w.awaitStatus(http.StatusOK, transfers)
 }

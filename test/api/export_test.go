@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/chainindexer/chainindexer/test/fakechain"
+	"github.com/chainindexer/chainindexer/test/must"
 )
 
 func TestExports(t *testing.T) {
@@ -33,7 +34,7 @@ func TestExports(t *testing.T) {
 	r := w.get(notes + "?format=csv")
 	assert.Equal(t, "20", r.Header.Get("Whole-Through"))
 	var got []string
-	for _, record := range must(csv.NewReader(bytes.NewReader(r.body)).ReadAll())[1:] {
+	for _, record := range must.Get(csv.NewReader(bytes.NewReader(r.body)).ReadAll())[1:] {
 		got = append(got, record[0]+"|"+record[3])
 	}
 	assert.Equal(t, positions, got)

@@ -1,7 +1,6 @@
 package api_test
 
 import (
-	"bufio"
 	"bytes"
 	"encoding/json"
 	"fmt"
@@ -17,6 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/chainindexer/chainindexer/test/fakechain"
+	"github.com/chainindexer/chainindexer/test/harness"
 )
 
 const transferFields = "block_number block_time block_hash tx_index log_index tx_hash contract_address from to value"
@@ -64,18 +64,14 @@ func (w *world) events(method, path, query string) func() []byte {
 	sub := *w
 	sub.header = w.header.Clone()
 	sub.header.Set("Accept", "text/event-stream")
-	response := sub.open(method, path, document(query, nil))
-	w.t.Cleanup(func() { response.Body.Close() })
+	response := sub.open(method, path, document(query, nil)) //nolint:bodyclose // the stream closes it
+	stream := harness.ReadEvents(response.Body)
+	w.t.Cleanup(stream.Close)
 	require.Equal(w.t, http.StatusOK, response.StatusCode)
-	lines := bufio.NewReader(response.Body)
 	return func() []byte {
-		for {
-			line, err := lines.ReadBytes('\n')
-			require.NoError(w.t, err)
-			if data, ok := bytes.CutPrefix(line, []byte("data: ")); ok {
-				return data
-			}
-		}
+		data, err := stream.Next()
+		require.NoError(w.t, err)
+		return data
 	}
 }
 
@@ -98,7 +94,7 @@ func (w *world) dial(payload object) (socket, error) {
 	if err := wsjson.Read(w.t.Context(), conn, &ack); err != nil {
 		return s, err
 	}
-	return s, expect(ack["type"] == "connection_ack", "an acknowledgement")
+	return s, harness.Expect(ack["type"] == "connection_ack", "an acknowledgement")
 }
 
 func (s socket) send(message object) {
@@ -140,14 +136,14 @@ func TestGraphQL(t *testing.T) {
 func testConnections(w *world) {
 	for arguments, parameters := range map[string]string{
 		`order: desc`: "order=desc",
-		`where: {from: {eq: $alice}, value: {gte: 1, notIn: ["2", "7"], ne: 9}}`: "from=" + hex(alice) + "&value.gte=1&value.ne=2",
-		`where: {to: {in: [$alice, "` + hex(bob) + `"]}}, fromBlock: 20`:         "to=" + hex(alice) + "&to=" + hex(bob) + "&fromBlock=20",
+		`where: {from: {eq: $alice}, value: {gte: 1, notIn: ["2", "7"], ne: 9}}`: "from=" + harness.Hex(alice) + "&value.gte=1&value.ne=2",
+		`where: {to: {in: [$alice, "` + harness.Hex(bob) + `"]}}, fromBlock: 20`: "to=" + harness.Hex(alice) + "&to=" + harness.Hex(bob) + "&fromBlock=20",
 		`where: {finalized: {eq: true}}, toTime: "2030-01-01"`:                   "finalized=true",
 	} {
 		query := `query($after: String` + map[bool]string{true: ", $alice: Bytes!"}[strings.Contains(arguments, "$alice")] + `) {
 			list: token_transfer(first: 3, after: $after, ` + arguments + `) { nodes { ` + transferFields + ` } pageInfo { hasNextPage endCursor } } }`
 		var rows []object
-		for variables, more := (object{"alice": hex(alice)}), true; more; {
+		for variables, more := (object{"alice": harness.Hex(alice)}), true; more; {
 			c := w.list(query, variables)
 			rows, more, variables["after"] = append(rows, c.Nodes...), c.PageInfo.HasNextPage, c.PageInfo.EndCursor
 		}
@@ -158,7 +154,7 @@ func testConnections(w *world) {
 	first := w.list(edges, nil).Edges
 	assert.Equal(w.t, first[2].Node, w.list(edges, object{"after": first[1].Cursor}).Edges[0].Node)
 
-	sums := w.list(`{ list: balances(where: {account: {eq: "`+hex(bob)+`"}}) { nodes { balance x_how_many_100 } } }`, nil)
+	sums := w.list(`{ list: balances(where: {account: {eq: "`+harness.Hex(bob)+`"}}) { nodes { balance x_how_many_100 } } }`, nil)
 	assert.Equal(w.t, []string{"-40|8"}, columns(sums.Nodes, "balance", "x_how_many_100"))
 	logs := w.list(`{ list: raw_logs(where: {topics: {has: "`+fakechain.AddressWord(bob).Hex()+`"}}) { nodes { topics } } }`, nil)
 	assert.Len(w.t, logs.Nodes, 8)
@@ -227,7 +223,7 @@ func nextMessage(t *testing.T, next func() []byte) message {
 
 func testSubscriptions(w *world) {
 	subscription := func(arguments string) string {
-		return `subscription { m: token_transfer(where: {from: {eq: "` + hex(alice) + `"}}, ` + arguments + `) { type cursor live data { value } } }`
+		return `subscription { m: token_transfer(where: {from: {eq: "` + harness.Hex(alice) + `"}}, ` + arguments + `) { type cursor live data { value } } }`
 	}
 	var cursors []string
 	expect := func(next func() []byte, want ...string) {

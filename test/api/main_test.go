@@ -211,16 +211,7 @@ func columns(rows []object, names ...string) []string {
 	return all
 }
 
-func hex(a chain.Address) string { return fmt.Sprintf("%#x", a[:]) }
-
 func blockOf(row object) uint64 {
 	n, _ := row["block_number"].(json.Number).Int64()
 	return uint64(n)
-}
-
-func expect(holds bool, what string) error {
-	if holds {
-		return nil
-	}
-	return fmt.Errorf("expected %s", what)
 }

@@ -107,30 +107,13 @@ func TestNewBlocksLeaveCursorsGood(t *testing.T) {
 	w.refused(after(sums, first[sums]), http.StatusConflict, "start again")
 }
 
-// holdHistory keeps the node from answering range queries for transfers until release is called.
-func (w *world) holdHistory() (release func()) {
-	released := make(chan struct{})
-	w.node.Set(func(f *fakechain.Faults) {
-		f.Hook = func(call *fakechain.Call) *fakechain.Answer {
-			if call.Method == "eth_getLogs" && strings.Contains(string(call.Params[0]), fakechain.TransferTopic.Hex()) {
-				select {
-				case <-released:
-				case <-call.Context.Done():
-				}
-			}
-			return nil
-		}
-	})
-	return func() { close(released) }
-}
-
 // 0 ── stored ── 20 ── held ── 52 ── followed ── 60
 func TestAPageStopsAtBlocksThatAreNotStoredYet(t *testing.T) {
 	w := newWorld(t)
 	w.fork(0, 60)
 	w.edit(strings.Replace(tokenContract, "abi:", "endBlock: 20, abi:", 1) + balances)
 	w.Once()
-	release := w.holdHistory()
+	history := w.node.Hold("eth_getLogs", fakechain.TransferTopic.Hex())
 	w.edit(tokenContract + balances)
 	w.Start()
 	gap := &blocks{21, w.Finalized()}
@@ -166,7 +149,7 @@ func TestAPageStopsAtBlocksThatAreNotStoredYet(t *testing.T) {
 	assert.Equal(t, `{"token_transfer":{"nodes":[],"waiting":true,"wholeThrough":20,"gap":{"toBlock":52},"pageInfo":{"hasNextPage":true}}}`,
 		string(w.graph(`{ token_transfer(fromBlock: 21) { nodes { value } waiting wholeThrough gap { toBlock } pageInfo { hasNextPage } } }`, nil).Data))
 
-	release()
+	history.Release()
 	w.AwaitScanned(w.Head())
 	rest, _ := w.pages(up, w.page(after(up, again)))
 	assert.Equal(t, w.truth(), lines(append(old, rest...)))

@@ -14,12 +14,13 @@ import (
 	"github.com/chainindexer/chainindexer/hack/devnet"
 	"github.com/chainindexer/chainindexer/hack/devnet/dex"
 	"github.com/chainindexer/chainindexer/test/harness"
+	"github.com/chainindexer/chainindexer/test/must"
 )
 
 func TestPools(t *testing.T) {
 	t.Parallel()
 	genesis, clock := time.Date(2026, 3, 2, 0, 0, 0, 0, time.UTC), filepath.Join(t.TempDir(), "clock")
-	m := must(dex.Start(devnet.Options{Genesis: genesis, ClockFile: clock}))
+	m := must.Get(dex.Start(devnet.Options{Genesis: genesis, ClockFile: clock}))
 	t.Cleanup(func() { _ = m.Close() })
 	proxy := devnet.NewProxy(m.Node)
 	t.Cleanup(proxy.Close)

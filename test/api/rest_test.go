@@ -14,6 +14,7 @@ import (
 
 	"github.com/chainindexer/chainindexer/indexer/chain"
 	"github.com/chainindexer/chainindexer/test/fakechain"
+	"github.com/chainindexer/chainindexer/test/harness"
 )
 
 func TestREST(t *testing.T) {
@@ -45,21 +46,21 @@ func testFilters(w *world) {
 	sample := w.LogsIn(chain.Block(26), chain.Filter{})[0]
 	early, late := w.Header(26).Time, w.Header(58).Time
 	for filter, test := range map[string]func(log) bool{
-		"gaps=wait":                                func(log) bool { return true },
-		"from=" + alice.Hex():                      func(l log) bool { return from(l) == alice },
-		"args.from=" + hex(bob):                    func(l log) bool { return from(l) == bob },
-		"from=" + hex(alice) + "&from=" + hex(bob): func(l log) bool { return from(l) == alice || from(l) == bob },
-		"from.ne=" + hex(alice):                    func(l log) bool { return from(l) != alice },
-		"value.gt=2&args.value.lte=12":             func(l log) bool { return value(l) > 2 && value(l) <= 12 },
-		"fromBlock=26&toBlock=41":                  func(l log) bool { return l.BlockNumber >= 26 && l.BlockNumber <= 41 },
-		"block_number.gt=26&block_number.lt=41":    func(l log) bool { return l.BlockNumber > 26 && l.BlockNumber < 41 },
-		"block_number=26&block_number=41":          func(l log) bool { return l.BlockNumber == 26 || l.BlockNumber == 41 },
-		"tx_hash=" + sample.TxHash.Hex():           func(l log) bool { return l.TxHash == sample.TxHash },
-		"contract_address=" + hex(token):           func(log) bool { return true },
-		"confirmed=true":                           func(l log) bool { return l.BlockNumber <= w.Head().Number-3 },
-		"finalized=true":                           func(l log) bool { return l.BlockNumber <= w.Finalized() },
-		"finalized=false":                          func(l log) bool { return l.BlockNumber > w.Finalized() },
-		fmt.Sprint("block_time.lt=", early):        func(l log) bool { return l.BlockTime < early },
+		"gaps=wait":                     func(log) bool { return true },
+		"from=" + alice.Hex():           func(l log) bool { return from(l) == alice },
+		"args.from=" + harness.Hex(bob): func(l log) bool { return from(l) == bob },
+		"from=" + harness.Hex(alice) + "&from=" + harness.Hex(bob): func(l log) bool { return from(l) == alice || from(l) == bob },
+		"from.ne=" + harness.Hex(alice):                            func(l log) bool { return from(l) != alice },
+		"value.gt=2&args.value.lte=12":                             func(l log) bool { return value(l) > 2 && value(l) <= 12 },
+		"fromBlock=26&toBlock=41":                                  func(l log) bool { return l.BlockNumber >= 26 && l.BlockNumber <= 41 },
+		"block_number.gt=26&block_number.lt=41":                    func(l log) bool { return l.BlockNumber > 26 && l.BlockNumber < 41 },
+		"block_number=26&block_number=41":                          func(l log) bool { return l.BlockNumber == 26 || l.BlockNumber == 41 },
+		"tx_hash=" + sample.TxHash.Hex():                           func(l log) bool { return l.TxHash == sample.TxHash },
+		"contract_address=" + harness.Hex(token):                   func(log) bool { return true },
+		"confirmed=true":                                           func(l log) bool { return l.BlockNumber <= w.Head().Number-3 },
+		"finalized=true":                                           func(l log) bool { return l.BlockNumber <= w.Finalized() },
+		"finalized=false":                                          func(l log) bool { return l.BlockNumber > w.Finalized() },
+		fmt.Sprint("block_time.lt=", early):                        func(l log) bool { return l.BlockTime < early },
 		fmt.Sprintf("fromTime=%d&toTime=%s", early, time.Unix(int64(late), 0).UTC().Format(time.RFC3339)): func(l log) bool {
 			return l.BlockTime >= early && l.BlockTime <= late
 		},
@@ -71,14 +72,14 @@ func testFilters(w *world) {
 		assert.Equal(w.t, want, lines(w.all(transfers+"?limit=31&order=desc&"+filter)), filter)
 	}
 	head := int64(w.Head().Number)
-	assert.Equal(w.t, page{Items: []object{}, WholeThrough: head, IndexedBlock: head}, w.page(transfers+"?contract_address="+hex(other)))
-	assert.Nil(w.t, w.page(transfers+"?limit=5&from="+hex(alice)).Next, "a full last page has no cursor")
+	assert.Equal(w.t, page{Items: []object{}, WholeThrough: head, IndexedBlock: head}, w.page(transfers+"?contract_address="+harness.Hex(other)))
+	assert.Nil(w.t, w.page(transfers+"?limit=5&from="+harness.Hex(alice)).Next, "a full last page has no cursor")
 	assert.Len(w.t, w.page(transfers).Items, 100)
 }
 
 func testRefusals(w *world) {
 	cursor := *w.page(transfers + "?limit=1").Next
-	mistyped := strings.Replace(strings.ToUpper(hex(alice)), "X", "x", 1)
+	mistyped := strings.Replace(strings.ToUpper(harness.Hex(alice)), "X", "x", 1)
 	mistyped = mistyped[:22] + strings.ToLower(mistyped[22:])
 	for parameters, mention := range map[string]string{
 		"limit=0": "limit", "limit=1001": "limit", "limit=": "limit", "limit=1&limit=2": "limit is given more than once",
@@ -103,8 +104,8 @@ func testRefusals(w *world) {
 
 func testOtherLists(w *world) {
 	for _, list := range []struct{ path, columns, sql string }{
-		{"logs?address=" + hex(token), "block_number log_index data", `SELECT block_number, log_index, hex(data) FROM raw_logs ORDER BY 1, tx_index, 2`},
-		{"logs?topic1=" + fakechain.AddressWord(bob).Hex(), "tx_hash", `SELECT hex(tx_hash) FROM token_transfer WHERE "from" = bytes('` + hex(bob) + `') ORDER BY block_number`},
+		{"logs?address=" + harness.Hex(token), "block_number log_index data", `SELECT block_number, log_index, hex(data) FROM raw_logs ORDER BY 1, tx_index, 2`},
+		{"logs?topic1=" + fakechain.AddressWord(bob).Hex(), "tx_hash", `SELECT hex(tx_hash) FROM token_transfer WHERE "from" = bytes('` + harness.Hex(bob) + `') ORDER BY block_number`},
 		{"blocks?fromBlock=20", "block_number block_hash", `SELECT block_number, hex(block_hash) FROM blocks WHERE block_number >= 20 ORDER BY 1`},
 		{"coverage?contract=token", "from_block to_block level", `SELECT from_block, to_block, level FROM coverage ORDER BY 1`},
 		{"reorgs?kind=reorg", "id depth", `SELECT id, depth FROM reorgs ORDER BY 1`},
@@ -112,7 +113,7 @@ func testOtherLists(w *world) {
 		{"rollups/balances?how+many%3F+100%25.gt=3", "account", `SELECT hex(account) FROM balances WHERE "how many? 100%" > 3 ORDER BY account`},
 		{"rollups/hourly?fromTime=2023-01-01", "value", `SELECT value FROM hourly ORDER BY bucket`},
 		{"rollups/balances?", "account balance", `SELECT hex(account), balance FROM balances ORDER BY account`},
-		{"rollups/balances?account.lt=" + hex(bob), "account", `SELECT hex(account) FROM balances WHERE account < bytes('` + hex(bob) + `') ORDER BY account`},
+		{"rollups/balances?account.lt=" + harness.Hex(bob), "account", `SELECT hex(account) FROM balances WHERE account < bytes('` + harness.Hex(bob) + `') ORDER BY account`},
 		{"rollups/flows?", "from value", `SELECT hex("from"), value FROM flows ORDER BY "from", bucket`},
 		{"rollups/total?", "value", `SELECT value FROM total`},
 	} {

@@ -17,22 +17,17 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/chainindexer/chainindexer/test/fakechain"
+	"github.com/chainindexer/chainindexer/test/harness"
+	"github.com/chainindexer/chainindexer/test/must"
 )
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
 
 // emit returns a log of an event without indexed arguments, as go-ethereum encodes it.
 func emit(signature string, values ...any) fakechain.Log {
 	var arguments abi.Arguments
-	for _, in := range must(abi.ParseSelector(signature)).Inputs {
-		arguments = append(arguments, abi.Argument{Type: must(abi.NewType(in.Type, "", in.Components))})
+	for _, in := range must.Get(abi.ParseSelector(signature)).Inputs {
+		arguments = append(arguments, abi.Argument{Type: must.Get(abi.NewType(in.Type, "", in.Components))})
 	}
-	return fakechain.Event(token, must(arguments.Pack(values...)), fakechain.Topic(signature))
+	return fakechain.Event(token, must.Get(arguments.Pack(values...)), fakechain.Topic(signature))
 }
 
 var (
@@ -99,7 +94,7 @@ func TestAnyABI(t *testing.T) {
 func testValues(w *world) {
 	const path = "/v1/events/page/order?"
 	row := w.page(path).Items[0]
-	for name, want := range parse[object](w.t, fmt.Appendf(nil, wantOrder, hex(alice))) {
+	for name, want := range parse[object](w.t, fmt.Appendf(nil, wantOrder, harness.Hex(alice))) {
 		assert.Equal(w.t, want, row[name], name)
 	}
 	for filter, count := range map[string]int{
@@ -179,9 +174,9 @@ func testSameJSON(w *world) {
 
 // checkAgainstOpenAPI validates the document, and then requests and their answers by it.
 func (w *world) checkAgainstOpenAPI(paths ...string) {
-	doc := must(openapi3.NewLoader().LoadFromData(w.get("/openapi.json").body))
+	doc := must.Get(openapi3.NewLoader().LoadFromData(w.get("/openapi.json").body))
 	require.NoError(w.t, doc.Validate(w.t.Context()))
-	router := must(legacy.NewRouter(doc))
+	router := must.Get(legacy.NewRouter(doc))
 	for _, path := range paths {
 		r := w.get(path)
 		route, variables, err := router.FindRoute(r.Request)
@@ -208,7 +203,7 @@ func testOpenAPI(w *world) {
 func testCSV(w *world) {
 	r := w.get("/v1/events/page/info?format=csv")
 	assert.Equal(w.t, `attachment; filename="page_info.csv"`, r.Header.Get("Content-Disposition"))
-	records := must(csv.NewReader(strings.NewReader(string(r.body))).ReadAll())
+	records := must.Get(csv.NewReader(strings.NewReader(string(r.body))).ReadAll())
 	require.Len(w.t, records, 1+len(texts))
 	assert.Equal(w.t, []string{"finalized", "odd", "bare", "text", "change", "tx_from"}, records[0][9:])
 	for i, text := range texts {

@@ -112,7 +112,7 @@ func BenchmarkFactory(b *testing.B) {
 	c, w, factory := fakechain.New(b), newWorld(), fakechain.Address(0)
 	rows := 0
 	for pool := uint64(1); pool <= 5000; pool++ {
-		c.MineLogs(fakechain.Event(factory, words(fakechain.AddressWord(fakechain.Address(pool))), fakechain.Topic("Created(address)")))
+		c.MineLogs(fakechain.Event(factory, fakechain.Words(fakechain.AddressWord(fakechain.Address(pool))), fakechain.Topic("Created(address)")))
 		rows += mine(c, 10, func(int) int { return 10 }, func() fakechain.Log { return w.swap(fakechain.Address(1 + w.Uint64N(pool))) })
 	}
 	e := c.Endpoint(hosted(10_000, 20_000))
@@ -128,7 +128,7 @@ func BenchmarkLargeLogs(b *testing.B) {
 	c, w := fakechain.New(b), newWorld()
 	c.MineEmpty(million)
 	rows := mine(c, 2000, func(int) int { return 2 }, func() fakechain.Log {
-		return fakechain.Event(fakechain.Address(0), append(words(fakechain.Word(32), fakechain.Word(100_000)), w.noise(100_000)...), fakechain.Topic("Blob(bytes)"))
+		return fakechain.Event(fakechain.Address(0), append(fakechain.Words(fakechain.Word(32), fakechain.Word(100_000)), w.noise(100_000)...), fakechain.Topic("Blob(bytes)"))
 	})
 	e := c.Endpoint()
 	b.Run("slow-database", func(b *testing.B) {

@@ -80,20 +80,13 @@ func tokens(count int, more string) string {
 	return "contracts: [" + strings.Join(contracts, ", ") + "]\n"
 }
 
-func words(values ...chain.Hash) (data []byte) {
-	for _, word := range values {
-		data = append(data, word[:]...)
-	}
-	return data
-}
-
 const swapEvent = "Swap(address indexed sender, address indexed recipient, int256 amount0, int256 amount1, uint160 sqrtPriceX96, uint128 liquidity, int24 tick)"
 
 var swapTopic = fakechain.Topic("Swap(address,address,int256,int256,uint160,uint128,int24)")
 
 func (w world) swap(pool chain.Address) fakechain.Log {
 	word := fakechain.Word
-	return fakechain.Event(pool, words(word(w.amount()), word(w.amount()), chain.Hash(append(make([]byte, 16), w.noise(16)...)), word(w.amount()), word(w.Uint64N(887272))),
+	return fakechain.Event(pool, fakechain.Words(word(w.amount()), word(w.amount()), chain.Hash(append(make([]byte, 16), w.noise(16)...)), word(w.amount()), word(w.Uint64N(887272))),
 		swapTopic, fakechain.AddressWord(w.account()), fakechain.AddressWord(w.account()))
 }
 
@@ -106,9 +99,9 @@ var orderTopic = fakechain.Topic("OrderFulfilled(bytes32,address,address,address
 // order is a Seaport sale of one item, paid to three parties.
 func (w world) order(market chain.Address) fakechain.Log {
 	word, account := fakechain.Word, func() chain.Hash { return fakechain.AddressWord(w.account()) }
-	data := words(chain.Hash(w.noise(32)), account(), word(4*32), word(9*32), word(1), word(2), account(), word(w.Uint64N(10_000)), word(1), word(3))
+	data := fakechain.Words(chain.Hash(w.noise(32)), account(), word(4*32), word(9*32), word(1), word(2), account(), word(w.Uint64N(10_000)), word(1), word(3))
 	for range 3 {
-		data = append(data, words(word(0), word(0), word(0), word(w.amount()), account())...)
+		data = append(data, fakechain.Words(word(0), word(0), word(0), word(w.amount()), account())...)
 	}
 	return fakechain.Event(market, data, orderTopic, account(), account())
 }

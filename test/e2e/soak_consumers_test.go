@@ -3,14 +3,12 @@
 package e2e
 
 import (
-	"bufio"
 	"context"
 	"encoding/json"
 	"io"
 	"maps"
 	"net/http"
 	"slices"
-	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -20,6 +18,8 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/chainindexer/chainindexer/test/harness"
 )
 
 type message struct {
@@ -132,12 +132,13 @@ func (c *soaked) read(ctx context.Context, t *testing.T, readers *sync.WaitGroup
 	var cursor string
 	readers.Go(func() {
 		repeat(func() string { return "/v1/stream?events=token&from=start&cursor=" + cursor }, func(body io.Reader) {
-			for lines := bufio.NewScanner(body); lines.Scan(); {
+			for events := harness.ReadEvents(io.NopCloser(body)); ; {
 				var m message
-				if data, ok := strings.CutPrefix(lines.Text(), "data: "); ok && json.Unmarshal([]byte(data), &m) == nil {
-					c.copies["feed"].apply(m)
-					cursor = m.Cursor
+				if events.Decode(&m) != nil {
+					return
 				}
+				c.copies["feed"].apply(m)
+				cursor = m.Cursor
 			}
 		})
 	})

@@ -130,7 +130,7 @@ func TestWrongReceiptsAreTakenFromAnotherEndpoint(t *testing.T) {
 	ix := w.start(endpoints(endpoint("liar", liar)))
 	w.exact(ix)
 	w.MineLogs(transfer(value))
-	ix.Await(func() error { return expect(strings.Contains(ix.Output(), "receipts root mismatch"), "a mismatch") })
+	ix.AwaitOutput("receipts root mismatch")
 	assert.Equal(t, w.truth(0, 20), ix.Rows(transfers))
 
 	ix.Apply("%s", spec(w.ID(), endpoints(endpoint("liar", liar), endpoint("honest", w.Endpoint(), "priority: 1"))))

@@ -112,13 +112,11 @@ func TestAnEndpointThatGoesBeforeItsAuditHoldsNothingUp(t *testing.T) {
 			w := newWorld(t, 0)
 			w.mineTransfers(30)
 			first := w.Endpoint(losesBlocks)
-			first.Set(hook(getReceipts, func(call *fakechain.Call) *fakechain.Answer { // which the audit starts with
-				<-call.Context.Done()
-				return nil
-			}))
+			audit := first.Hold(getReceipts, "")
 			ix := w.start(endpoints(endpoint("first", first)))
 			ix.AwaitRows(`SELECT DISTINCT endpoint FROM coverage`, "first")
 			ix.Kill()
+			audit.Release()
 
 			first.Set(hook(getLogs, func(call *fakechain.Call) *fakechain.Answer {
 				if asksForToken(call) {

@@ -61,13 +61,13 @@ func TestProgressComesWithAnEstimatedFinish(t *testing.T) {
 	start := time.Now().Truncate(time.Second)
 	ix := w.start(only(node), "logChunk: 10", "backfill: {concurrency: 1}")
 	var progress v1alpha1.ContractStatus
-	ix.Await(func() error { return expect(ix.Status().IndexedBlock == 300, "the head") })
+	ix.Await(func() error { return harness.Expect(ix.Status().IndexedBlock == 300, "the head") })
 	for range 3 {
 		turn <- struct{}{}
 	}
 	ix.Await(func() error {
 		progress = ix.Status().Contracts[0]
-		return expect(progress.EstimatedFinish != nil, "an estimate")
+		return harness.Expect(progress.EstimatedFinish != nil, "an estimate")
 	})
 	assert.False(t, progress.EstimatedFinish.Time.Before(start))
 	assert.Less(t, progress.StoredBlocks, progress.TotalBlocks)
@@ -95,7 +95,7 @@ func TestAStandbyWhoseSpecWouldBeRefusedIsNotReady(t *testing.T) {
 	writer.Rows(`CREATE ROLE late_reader`)
 	next.Await(func() error {
 		code, _ := next.Get("/readyz")
-		return expect(code == http.StatusOK, "readiness")
+		return harness.Expect(code == http.StatusOK, "readiness")
 	})
 	assert.Equal(t, []string{"f"}, writer.Rows(`SELECT has_table_privilege('late_reader', 'token_transfer', 'SELECT')`), "the check changes nothing")
 }

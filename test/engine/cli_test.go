@@ -55,12 +55,8 @@ func TestHealthMetricsAndStatus(t *testing.T) {
 
 func TestSIGTERMStopsCleanlyWhileANodeHangs(t *testing.T) {
 	w := newWorld(t, 40)
-	node := w.Endpoint(hook(getLogs, func(call *fakechain.Call) *fakechain.Answer {
-		if asksForToken(call) {
-			<-call.Context.Done()
-		}
-		return nil
-	}))
+	node := w.Endpoint()
+	node.Hold(getLogs, token.Hex())
 	ix := w.start(only(node))
 	ix.AwaitRows(transfers, w.truth(w.Finalized()+1, 40)...) // the head does not wait for history
 	ix.AwaitCondition("Ready", "Indexing")
@@ -205,7 +201,7 @@ func TestMistakesInTheSpecAreNamed(t *testing.T) {
 
 		running.Apply("%s", spec(w.ID(), fields...))
 		running.Await(func() error {
-			return expect(strings.Contains(running.AwaitCondition("Stalled", "InvalidSpec").Message, cause), "the status to name %s", cause)
+			return harness.Expect(strings.Contains(running.AwaitCondition("Stalled", "InvalidSpec").Message, cause), "the status to name %s", cause)
 		})
 	}
 	w.grow(2)

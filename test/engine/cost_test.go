@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/chainindexer/chainindexer/test/fakechain"
+	"github.com/chainindexer/chainindexer/test/harness"
 )
 
 // callsPerPoll mines blocks just before each poll, and returns the mean cost of a poll, finality aside.
@@ -39,7 +40,7 @@ func (w *world) callsPerPoll(blocks ...fakechain.Block) float64 {
 	ix.Await(func() error {
 		mu.Lock()
 		defer mu.Unlock()
-		return expect(seen > polls, "%d polls", polls)
+		return harness.Expect(seen > polls, "%d polls", polls)
 	})
 	return float64(calls) / polls
 }

@@ -110,21 +110,14 @@ func (w *world) exact(ix *harness.Indexer) {
 // awaitCalls waits for so many more calls of a method, which shows that the indexer has had its chance to go wrong.
 func awaitCalls(ix *harness.Indexer, e *fakechain.Endpoint, method string, more int) {
 	want := e.Count(method) + more
-	ix.Await(func() error { return expect(e.Count(method) >= want, "%d calls of %s", want, method) })
-}
-
-func expect(holds bool, format string, args ...any) error {
-	if holds {
-		return nil
-	}
-	return fmt.Errorf("expected "+format, args...)
+	ix.Await(func() error { return harness.Expect(e.Count(method) >= want, "%d calls of %s", want, method) })
 }
 
 func awaitEndpoint(ix *harness.Indexer, name, reason string) (found v1alpha1.EndpointStatus) {
 	ix.Await(func() error {
 		all := ix.Status().Endpoints
 		found = all[slices.IndexFunc(all, func(e v1alpha1.EndpointStatus) bool { return e.Name == name })]
-		return expect(found.Reason == reason, "endpoint %s to be %s", name, reason)
+		return harness.Expect(found.Reason == reason, "endpoint %s to be %s", name, reason)
 	})
 	return found
 }

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"net/http"
 	"strconv"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -23,7 +22,7 @@ func (w *world) awaitServing(ix *harness.Indexer, name string) {
 		head := w.MineLogs(transfer(1))
 		w.exact(ix)
 		served := ix.Rows(`SELECT endpoint FROM coverage WHERE to_block = $1`, head.Number)
-		return expect(served[0] == name, "%s to serve the head", name)
+		return harness.Expect(served[0] == name, "%s to serve the head", name)
 	})
 }
 
@@ -168,7 +167,7 @@ func socket(e *fakechain.Endpoint) string { return "wsURL: " + strconv.Quote(e.W
 func (w *world) awaitSocket(ix *harness.Indexer) {
 	ix.Await(func() error {
 		w.grow(1)
-		return expect(ix.Metric(`subscription_connected{endpoint="node"}`) == 1, "a subscription")
+		return harness.Expect(ix.Metric(`subscription_connected{endpoint="node"}`) == 1, "a subscription")
 	})
 }
 
@@ -182,7 +181,7 @@ func TestFollowsAWebSocketWithoutPolling(t *testing.T) {
 	w.exact(ix)
 
 	node.Set(with(faults{Down: true}))
-	ix.Await(func() error { return expect(strings.Contains(ix.Output(), "until the WebSocket is back"), "a warning") })
+	ix.AwaitOutput("until the WebSocket is back")
 	node.Heal()
 	w.awaitSocket(ix)
 	w.exact(ix)
@@ -197,7 +196,7 @@ func TestPollingTakesOverFromASilentWebSocket(t *testing.T) {
 	w.grow(3)
 	w.exact(ix)
 	ix.Await(func() error {
-		return expect(ix.Metric(`subscription_disconnects_total{endpoint="node"}`) > 0, "a new connection")
+		return harness.Expect(ix.Metric(`subscription_disconnects_total{endpoint="node"}`) > 0, "a new connection")
 	})
 }
 
@@ -214,6 +213,6 @@ func TestPollingTakesOverFromAWebSocketThatSyncsAnew(t *testing.T) {
 	ix.Await(func() error {
 		lag--
 		syncing.Set(with(faults{Lag: lag}))
-		return expect(ix.Status().IndexedBlock == int64(head.Number), "the head")
+		return harness.Expect(ix.Status().IndexedBlock == int64(head.Number), "the head")
 	})
 }

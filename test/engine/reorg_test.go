@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/chainindexer/chainindexer/test/fakechain"
+	"github.com/chainindexer/chainindexer/test/harness"
 )
 
 const reorgs = `SELECT kind, from_block, to_block, logs_removed FROM reorgs ORDER BY id`
@@ -33,7 +34,7 @@ func TestAReorgLeavesTombstones(t *testing.T) {
 	assert.EqualValues(t, 2, ix.Metric("reorg_depth_blocks_sum"))
 	ix.Await(func() error {
 		last := ix.Status().LastReorg
-		return expect(last != nil && last.Ancestor == 30 && last.Depth == 2, "the reorg in the status")
+		return harness.Expect(last != nil && last.Ancestor == 30 && last.Depth == 2, "the reorg in the status")
 	})
 }
 

@@ -37,7 +37,7 @@ func TestHeadDepthAndConfirmations(t *testing.T) {
 	ix.AwaitRows(watermarks, "35|25|45|45")
 	ix.Await(func() error {
 		s := ix.Status()
-		return expect(s.HeadBlock == 45 && s.IndexedBlock == 43 && s.ConfirmedBlock == 35 && s.FinalizedBlock == 25, "the same in the status")
+		return harness.Expect(s.HeadBlock == 45 && s.IndexedBlock == 43 && s.ConfirmedBlock == 35 && s.FinalizedBlock == 25, "the same in the status")
 	})
 
 	w.fork(2, 3)

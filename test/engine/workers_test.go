@@ -11,7 +11,6 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -28,20 +27,8 @@ func TestWorkersReadHistoryAndMayDie(t *testing.T) {
 	c := fakechain.New(t)
 	c.MineBlocks(fakechain.RandomBlocks(rand.New(rand.NewPCG(5, 0)), 400, token)...)
 	// Reads of the middle of the history hang until they are let go, so that it is known who has taken one.
-	var held atomic.Int32
-	release := make(chan struct{})
-	node := c.Endpoint(func(f *fakechain.Faults) {
-		f.Hook = func(call *fakechain.Call) *fakechain.Answer {
-			if call.Method == "eth_getLogs" && regexp.MustCompile(`"fromBlock":"0x(64|6e|78)".*"topics"`).Match(call.Params[0]) {
-				held.Add(1)
-				select {
-				case <-release:
-				case <-call.Context.Done():
-				}
-			}
-			return nil
-		}
-	})
+	node := c.Endpoint()
+	middle := node.Hold(getLogs, `"fromBlock":"0x(64|6e|78)".*"topics"`)
 	ix := harness.Start(t, `
 		chainId: 31337
 		headDepth: 0
@@ -49,22 +36,14 @@ func TestWorkersReadHistoryAndMayDie(t *testing.T) {
 		backfill: {workers: 2, concurrency: 1}
 		endpoints: [{name: node, url: %q}]
 		contracts: [{name: token, addresses: [%q], abi: {standard: erc20}}]`, node.URL(), token)
-	holding := func(reads int32) {
-		ix.Await(func() error {
-			if held.Load() < reads {
-				return fmt.Errorf("%d reads are held", held.Load())
-			}
-			return nil
-		})
-	}
-	holding(1)
+	ix.AwaitHeld(middle, 1)
 	doomed, survivor := ix.Twin(), ix.Twin()
 	doomed.Start("--worker")
-	holding(2)
+	ix.AwaitHeld(middle, 2)
 	survivor.Start("--worker")
-	holding(3)
+	ix.AwaitHeld(middle, 3)
 	doomed.Kill()
-	close(release)
+	middle.Release()
 
 	ix.AwaitScanned(c.Head())
 	require.Equal(t, harness.Transfers(c.Logs()), ix.Rows(harness.TransfersIn("token_transfer")))

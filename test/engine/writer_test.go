@@ -15,6 +15,7 @@ import (
 
 	"github.com/chainindexer/chainindexer/internal/localpg"
 	"github.com/chainindexer/chainindexer/test/fakechain"
+	"github.com/chainindexer/chainindexer/test/harness"
 )
 
 func TestASchemaBelongsToOneResourceAndChain(t *testing.T) {
@@ -47,7 +48,7 @@ func TestAPausedLeaderIsFencedOut(t *testing.T) {
 	standby.AwaitCondition("Synced", "Standby")
 	standby.Await(func() error {
 		s := standby.Status()
-		return expect(s.IndexedBlock == 30 && s.FinalizedBlock == 22 && s.Contracts[0].LastScannedBlock == 30, "the leader's heights")
+		return harness.Expect(s.IndexedBlock == 30 && s.FinalizedBlock == 22 && s.Contracts[0].LastScannedBlock == 30, "the leader's heights")
 	})
 	assert.Equal(t, []float64{1, 0}, []float64{leader.Metric("leader"), standby.Metric("leader")})
 
@@ -132,7 +133,7 @@ func TestEachAnnotationIsCarriedOutOnce(t *testing.T) {
 	awaitOutcomes := func() {
 		ix.Await(func() error {
 			outcomes := fmt.Sprint(ix.Status().Requests)
-			return expect(regexp.MustCompile(`reprobe true false endpoint node.*rewind true false rewound to block 25.*drop true true.*verify true false.* 10 proven`).
+			return harness.Expect(regexp.MustCompile(`reprobe true false endpoint node.*rewind true false rewound to block 25.*drop true true.*verify true false.* 10 proven`).
 				MatchString(outcomes), "other outcomes than %s", outcomes)
 		})
 	}

@@ -85,6 +85,14 @@ func Topic(signature string) chain.Hash { return crypto.Keccak256Hash([]byte(sig
 // Word returns a number as a topic, or as a word of data.
 func Word(n uint64) chain.Hash { return uint256.NewInt(n).Bytes32() }
 
+// Words returns words as a log's data.
+func Words(words ...chain.Hash) (data []byte) {
+	for _, word := range words {
+		data = append(data, word[:]...)
+	}
+	return data
+}
+
 // AddressWord returns an address as a topic, or as a word of data.
 func AddressWord(a chain.Address) chain.Hash { return common.BytesToHash(a[:]) }
 

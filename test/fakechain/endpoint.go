@@ -32,6 +32,7 @@ type Endpoint struct {
 	limiter *rate.Limiter
 	calls   map[string]int
 	queries []LogQuery
+	holds   []*Hold
 }
 
 // Endpoint starts an endpoint with the faults that the edits set.
@@ -74,9 +75,12 @@ func (e *Endpoint) Set(edit func(*Faults)) {
 	e.changed.raise()
 }
 
-// Heal takes away all faults.
+// Heal takes away all faults, and releases all holds.
 func (e *Endpoint) Heal() {
 	e.Set(func(f *Faults) { *f = Faults{FinalityDepth: DefaultFinalityDepth} })
+	for _, h := range e.currentHolds() {
+		h.Release()
+	}
 }
 
 // Count returns the calls received of the methods, or of all if none is named. Refused calls count too.

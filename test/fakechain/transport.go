@@ -115,6 +115,7 @@ func (e *Endpoint) respond(ctx context.Context, out *response, message []byte, s
 }
 
 func (e *Endpoint) answer(ctx context.Context, out *response, call request, s *socket) {
+	e.awaitRelease(ctx, call)
 	usual := func(result *text) *Error {
 		n := e.pickNode()
 		n.socket = s

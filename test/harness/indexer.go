@@ -21,16 +21,11 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/chainindexer/chainindexer/api/v1alpha1"
 	"github.com/chainindexer/chainindexer/test/fakechain"
 	"github.com/chainindexer/chainindexer/test/pgtest"
 )
-
-// Patience is how long anything is waited for.
-const Patience = 2 * time.Minute
 
 // Indexer is a manifest named "test", a database of its own, and the process that runs them, if any.
 type Indexer struct {
@@ -167,26 +162,6 @@ func (ix *Indexer) Request(args ...string) (string, error) {
 // Output returns what the processes have printed.
 func (ix *Indexer) Output() string { return ix.output.String() }
 
-// Await waits until check returns nil, while the process runs.
-func (ix *Indexer) Await(check func() error) {
-	ix.t.Helper()
-	deadline := time.After(Patience)
-	for pause := 5 * time.Millisecond; ; pause = min(pause*3/2, 100*time.Millisecond) {
-		err := check()
-		if err == nil {
-			return
-		}
-		select {
-		case <-ix.exited:
-			require.NoError(ix.t, check(), "the process has ended: %v", ix.exit)
-			return
-		case <-deadline:
-			require.NoError(ix.t, err, "the status is %+v", ix.Status())
-		case <-time.After(pause):
-		}
-	}
-}
-
 // Address returns what the process chose for "listen" or "metrics-listen".
 func (ix *Indexer) Address(flag string) (address string) {
 	ix.t.Helper()
@@ -235,19 +210,6 @@ func (ix *Indexer) Status() (status v1alpha1.ChainIndexerStatus) {
 	_, body := ix.Get("/v1/status")
 	require.NoError(ix.t, json.Unmarshal([]byte(body), &status))
 	return status
-}
-
-// AwaitCondition waits for a condition to have a reason.
-func (ix *Indexer) AwaitCondition(kind, reason string) metav1.Condition {
-	ix.t.Helper()
-	var found *metav1.Condition
-	ix.Await(func() error {
-		if found = meta.FindStatusCondition(ix.Status().Conditions, kind); found == nil || found.Reason != reason {
-			return fmt.Errorf("%s is %+v, not %s", kind, found, reason)
-		}
-		return nil
-	})
-	return *found
 }
 
 type output struct {

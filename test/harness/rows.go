@@ -72,3 +72,6 @@ func Transfers(logs []chain.Log, tokens ...chain.Address) []string {
 	}
 	return rows
 }
+
+// Hex spells an address as the views and the API do.
+func Hex(a chain.Address) string { return fmt.Sprintf("%#x", a[:]) }

@@ -15,28 +15,11 @@ import (
 // disconnected is what Chromium logs while the indexer is away.
 const disconnected = `net::ERR_(CONNECTION_|INCOMPLETE_CHUNKED|EMPTY_RESPONSE)|status of 503 `
 
-// holdBack keeps the calls of each method waiting until its channel is closed. Those for logs wait only if they ask
-// for the token's, so the probe passes.
-func holdBack(until map[string]chan struct{}) func(*fakechain.Faults) {
-	return func(f *fakechain.Faults) {
-		f.Hook = func(call *fakechain.Call) *fakechain.Answer {
-			released := until[call.Method]
-			if released != nil && (call.Method != "eth_getLogs" || strings.Contains(string(call.Params[0]), strings.ToLower(token.Hex()))) {
-				select {
-				case <-released:
-				case <-call.Context.Done():
-				}
-			}
-			return nil
-		}
-	}
-}
-
 func TestThePageThroughAnIndexersLife(t *testing.T) {
 	t.Parallel()
 	c := newChain(t)
-	head, history := make(chan struct{}), make(chan struct{})
-	node := c.Endpoint(holdBack(map[string]chan struct{}{"eth_getBlockReceipts": head, "eth_getLogs": history}))
+	node := c.Endpoint()
+	head, history := node.Hold("eth_getBlockReceipts", ""), node.Hold("eth_getLogs", token.Hex())
 	ix := harness.Start(t, "%s", spec(node, "api: {tokenFrom: {secretKeyRef: {name: keys, key: token}}}\n"+secrets))
 	ix.AwaitCondition("DatabaseReady", "Connected")
 	b := newBrowser(t, originOf(ix), `status of 401 `, disconnected)
@@ -66,14 +49,14 @@ func TestThePageThroughAnIndexersLife(t *testing.T) {
 	})
 
 	b.run("says that history is missing", func(_ *testing.T, b *browser) {
-		close(head)
+		head.Release()
 		b.shows("#state", "Backfilling")
 		b.coverage("token", "Blocks 1 to 40", "8 blocks provisional", "32 blocks missing")
 		b.mentions("#coverage li", "^token 20% · .*not whole yet$")
 		b.shows(values, thousands(40, 33)...)
 		b.mentions("#events footer", "History is still loading")
 		b.mentions(".summary", "history is still loading")
-		close(history)
+		history.Release()
 		b.shows("#state", "Synced")
 		b.shows(values, thousands(40, 31)...)
 	})

@@ -111,7 +111,7 @@ func TestFactoriesPricesAndEdits(t *testing.T) {
 		assert.Zero(t, ix.Metric("archive_lag_seconds"))
 		require.NoError(t, devnet.SetClock(m.clock, hour(6)))
 		ix.AwaitCondition(v1alpha1.ConditionSignalsReady, "ArchiveBehind")
-		awaitMetric(ix, "archive_lag_seconds", 7200)
+		ix.AwaitMetric("archive_lag_seconds", 7200)
 	})
 }
 

@@ -4,7 +4,6 @@ package pools
 import (
 	"fmt"
 	"path/filepath"
-	"strings"
 	"testing"
 	"time"
 
@@ -103,24 +102,6 @@ func (m *market) swaps(p *dex.Pool, n int) (swaps []types.Log) {
 
 func (m *market) drop(lost types.Log) {
 	m.proxy.DropLogs(func(l types.Log) bool { return l.BlockNumber == lost.BlockNumber && l.Index == lost.Index })
-}
-
-func awaitMetric(ix *harness.Indexer, series string, least float64) {
-	ix.Await(func() error {
-		if value := ix.Metric(series); value < least {
-			return fmt.Errorf("%s is %v, not %v", series, value, least)
-		}
-		return nil
-	})
-}
-
-func awaitLog(ix *harness.Indexer, text string) {
-	ix.Await(func() error {
-		if !strings.Contains(ix.Output(), text) {
-			return fmt.Errorf("it has not logged %s", text)
-		}
-		return nil
-	})
 }
 
 // awaitArchive waits for all hours before one to be final.

@@ -54,7 +54,7 @@ func TestFactoriesOnANodeThatRefusesOldStateInUnknownWords(t *testing.T) {
 	p.Open(2, p.Around(0.1), 200_000)
 	m.trade(20*time.Minute, 3)
 	m.pass(3)
-	awaitLog(ix, `will try again" hour=`+hour(2).Format(time.RFC3339))
+	ix.AwaitOutput(`will try again" hour=` + hour(2).Format(time.RFC3339))
 	forget()
 	m.finalize()
 	awaitArchive(ix, 3)

@@ -54,7 +54,7 @@ func TestSnapshots(t *testing.T) {
 		<-asked
 		fault()
 		close(struck)
-		awaitMetric(ix, series(reason), before+1)
+		ix.AwaitMetric(series(reason), before+1)
 		assert.Equal(t, others, ix.Metric(series(other)))
 		if mend != nil {
 			assert.Empty(t, rowsOf("head_pool_hour", n))
@@ -116,9 +116,9 @@ func TestSnapshots(t *testing.T) {
 			assert.Equal(t, rows, rowsOf("pool_hour", n), "hour %d", n)
 		}
 		assert.Equal(t, []string{"0|0|head"}, ix.Rows(`SELECT (SELECT count(*) FROM head_hour), (SELECT count(*) FROM head_pool_hour), source FROM opp_cursor`))
-		awaitMetric(ix, `archived_hours_total{fees="exact"}`, float64(n))
+		ix.AwaitMetric(`archived_hours_total{fees="exact"}`, float64(n))
 		for n := range taken {
-			awaitLog(ix, `"head hours match the finalized archive" hour=`+hour(n).Format(time.RFC3339))
+			ix.AwaitOutput(`"head hours match the finalized archive" hour=` + hour(n).Format(time.RFC3339))
 		}
 		assert.Zero(t, ix.Metric("head_archive_differ_rows"))
 	})
@@ -129,9 +129,9 @@ func TestSnapshots(t *testing.T) {
 		m.pass(n + 1)
 		ix.AwaitRows(`SELECT hour = `+at(n)+` FROM opp_cursor`, "t")
 		m.finalize()
-		awaitMetric(ix, "head_archive_differ_rows", 1)
+		ix.AwaitMetric("head_archive_differ_rows", 1)
 		awaitArchive(ix, n+1)
-		awaitLog(ix, "head hours differ from the finalized archive")
+		ix.AwaitOutput("head hours differ from the finalized archive")
 
 		out, err := ix.Request("hour")
 		require.NoError(t, err, out)

@@ -34,7 +34,7 @@ func TestAnOrdinaryNodeGivesExactFeesForHoursSeenLive(t *testing.T) {
 			m.drop(swaps[len(swaps)-1])
 		}
 		m.pass(n + 1)
-		awaitLog(ix, map[int]string{2: `took a head snapshot"`, 3: `will try again"`}[n]+" hour="+hour(n).Format(time.RFC3339))
+		ix.AwaitOutput(map[int]string{2: `took a head snapshot"`, 3: `will try again"`}[n] + " hour=" + hour(n).Format(time.RFC3339))
 		forget()
 	}
 	ix.Kill()
@@ -136,5 +136,5 @@ func TestANodeWithNeitherOldBlocksNorCallsStillGetsIndexed(t *testing.T) {
 
 	first := node.Header(uint64(number(t, ix, `SELECT min(from_block)::float8 FROM coverage WHERE contract = 'uni'`)))
 	assert.Equal(t, time.Unix(int64(head.Time), 0).Add(-2*time.Hour).Truncate(time.Hour), time.Unix(int64(first.Time), 0).Truncate(time.Minute))
-	awaitLog(ix, "the endpoints lack the blocks for pools.history")
+	ix.AwaitOutput("the endpoints lack the blocks for pools.history")
 }

@@ -108,7 +108,7 @@ func (s *stage) mine(t time.Time) { require.NoError(s.t, s.MineAt(t)) }
 func (s *stage) read(t time.Time) {
 	s.t.Helper()
 	s.mine(t)
-	s.awaitMetric("risk_live_block", float64(s.head()-s.headDepth))
+	s.ix.AwaitMetric("risk_live_block", float64(s.head()-s.headDepth))
 }
 
 // archive makes the chain final, and waits until the backstop has judged the hours before one.
@@ -137,23 +137,13 @@ func (s *stage) replaceHead(matches func(devnet.Request) bool) <-chan struct{} {
 	return done
 }
 
-func (s *stage) awaitMetric(series string, least float64) {
-	s.t.Helper()
-	s.ix.Await(func() error {
-		if value := s.ix.Metric(series); value < least {
-			return fmt.Errorf("%s is %v, not %v", series, value, least)
-		}
-		return nil
-	})
-}
-
 // skips waits until the minute check has skipped a round for what a step has done.
 func (s *stage) skips(reason string, step func()) {
 	s.t.Helper()
 	series := `risk_live_skipped_total{reason="` + reason + `"}`
 	before := s.ix.Metric(series)
 	step()
-	s.awaitMetric(series, before+1)
+	s.ix.AwaitMetric(series, before+1)
 }
 
 // sent checks all signals so far, each as its kind, its pool's name, its source and its time.

@@ -29,7 +29,7 @@ func TestTheMinuteCheckWantsTwoSoundReadings(t *testing.T) {
 	s.read(at(2, 2))
 	again.Close()
 	require.NoError(t, s.Reorg(1, at(2, 2).Add(time.Second), at(2, 3)))
-	s.awaitMetric("risk_live_block", float64(s.head()))
+	s.ix.AwaitMetric("risk_live_block", float64(s.head()))
 	s.sent()
 	s.read(at(2, 4))
 	fires("forked", "2:04")
@@ -69,7 +69,7 @@ func TestTheMinuteCheckWantsTwoSoundReadings(t *testing.T) {
 	s.skips("stale_tip", func() { s.mine(at(2, 35)) })
 	s.sent(want...)
 	s.proxy.Lag(0)
-	s.awaitMetric("risk_live_block", float64(s.head()))
+	s.ix.AwaitMetric("risk_live_block", float64(s.head()))
 	fires("stalled", "2:35")
 
 	refused.Close()
@@ -84,7 +84,7 @@ func TestTheMinuteCheckWantsTwoSoundReadings(t *testing.T) {
 	killed.Close()
 	s.read(at(2, 39))
 	s.restart()
-	s.awaitMetric("risk_live_block", float64(s.head()))
+	s.ix.AwaitMetric("risk_live_block", float64(s.head()))
 	s.sent(want...)
 	s.read(at(2, 40))
 	fires("killed", "2:40")
@@ -96,7 +96,7 @@ func TestTheMinuteCheckWantsTwoSoundReadings(t *testing.T) {
 	}
 	s.sent(want...)
 	s.archive(4)
-	s.awaitMetric("risk_live_block", float64(s.head()))
+	s.ix.AwaitMetric("risk_live_block", float64(s.head()))
 	s.read(at(4, 4))
 	fires("stale", "4:04")
 }

@@ -13,7 +13,6 @@ import (
 	"sync"
 	"syscall"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -53,43 +52,6 @@ func (m *market) tradeIn(hour int) {
 	m.mine(hour, 30)
 	m.mine(hour+1, 0)
 	m.finalize()
-}
-
-// wanderer subscribes to any of some pods by any transport, leaves at random, and comes back with its cursor.
-type wanderer struct {
-	mu  sync.Mutex
-	ids []string
-}
-
-func (w *wanderer) run(ctx context.Context, t *testing.T, seed uint64, addresses []string) {
-	rng, cursor := rand.New(rand.NewPCG(seed, 0)), ""
-	for ctx.Err() == nil {
-		visit, leave := context.WithTimeout(ctx, time.Duration(50+rng.IntN(500))*time.Millisecond)
-		address := "http://" + addresses[rng.IntN(len(addresses))] + "/v1/signals/stream?from=start"
-		next, err := []transport{overSocket, overEvents}[rng.IntN(2)](visit, address, cursor)
-		for left := 1 + rng.IntN(5); left > 0 && err == nil; {
-			var m message
-			if m, err = next(); err != nil {
-				break
-			}
-			assert.Empty(t, m.Message)
-			if cursor = m.Cursor; m.Type == "signal" {
-				w.mu.Lock()
-				w.ids, left = append(w.ids, fmt.Sprint(m.Data.ID)), left-1
-				w.mu.Unlock()
-			}
-		}
-		if deadline, _ := visit.Deadline(); visit.Err() == nil && time.Now().Before(deadline) {
-			assert.NoError(t, err)
-		}
-		leave()
-	}
-}
-
-func (w *wanderer) seen() []string {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	return slices.Clone(w.ids)
 }
 
 func TestAGroupHasOneOrder(t *testing.T) {
@@ -158,13 +120,12 @@ func TestAGroupHasOneOrder(t *testing.T) {
 		subscription := `{"query": "subscription { signals(from: \"start\", where: {chain: {eq: 1003}}) { data { id } } }"}`
 		request, _ := http.NewRequestWithContext(t.Context(), http.MethodPost, "http://"+standby.Address("listen")+"/graphql", strings.NewReader(subscription))
 		request.Header.Set("Content-Type", "application/json")
-		request.Header.Set("Accept", "text/event-stream")
-		next, err := events(request)
+		stream, err := harness.RequestEvents(request)
 		require.NoError(t, err)
 		for _, id := range first.Rows(`SELECT id FROM signals WHERE chain = 1003 ORDER BY id`) {
-			data, err := next()
+			data, err := stream.Next()
 			require.NoError(t, err)
-			require.JSONEq(t, `{"data":{"signals":{"data":{"id":`+id+`}}}}`, data)
+			require.JSONEq(t, `{"data":{"signals":{"data":{"id":`+id+`}}}}`, string(data))
 		}
 	})
 	t.Run("a sink gets the chains that it names", func(t *testing.T) {
@@ -235,20 +196,6 @@ func TestCursorsAndReaders(t *testing.T) {
 	m.usualHours(1)
 	m.finalize()
 	ix := m.start(everyHour)
-	stream := func(parameters string) func() message {
-		ctx, cancel := context.WithTimeout(t.Context(), harness.Patience)
-		t.Cleanup(cancel)
-		next, err := overEvents(ctx, "http://"+ix.Address("listen")+"/v1/signals/stream?"+parameters, "")
-		require.NoError(t, err)
-		return func() message {
-			for {
-				received, err := next()
-				if require.NoError(t, err); received.Type != "progress" {
-					return received
-				}
-			}
-		}
-	}
 	trade := func(hour, signals int) {
 		m.tradeIn(hour)
 		ix.AwaitRows(`SELECT count(*) FROM signals`, fmt.Sprint(signals))
@@ -263,7 +210,7 @@ func TestCursorsAndReaders(t *testing.T) {
 	require.NoError(t, err)
 	_, err = listener.Exec(t.Context(), "LISTEN lpsignal_signals")
 	require.NoError(t, err)
-	latest, second := stream("category=risk"), stream("from=2")
+	latest, second := subscribe(t, ix, "category=risk"), subscribe(t, ix, "from=2")
 	trade(2, 4)
 	note, err := listener.Conn().WaitForNotification(t.Context())
 	require.NoError(t, err)
@@ -289,7 +236,7 @@ func TestCursorsAndReaders(t *testing.T) {
 		code, body := ix.Get(path)
 		assert.Equal(t, http.StatusGone, code, body)
 	}
-	assert.EqualValues(t, 3, stream("cursor="+kept.Cursor)().Data.ID)
+	assert.EqualValues(t, 3, subscribe(t, ix, "cursor="+kept.Cursor)().Data.ID)
 
 	// A resource takes its cooldowns into a group, whose signals its readers may see and nothing else.
 	role := fmt.Sprint("reader", rand.Uint64())
@@ -338,15 +285,7 @@ func TestAChangeOfGroupKeepsSignalsAndScoresThem(t *testing.T) {
 	assert.Equal(t, at(25, 0), earlier.Items[0].AsOf)
 	assert.Equal(t, at(50, 0), get[signal](t, ix, "/v1/signals?limit=1&cursor="+*earlier.Next).Items[0].AsOf)
 
-	ctx, cancel := context.WithTimeout(t.Context(), harness.Patience)
-	defer cancel()
-	next, err := overEvents(ctx, "http://"+ix.Address("listen")+"/v1/signals/stream?from=start", "")
-	require.NoError(t, err)
-	var pushed message
-	for pushed.Type != "signal" {
-		pushed, err = next()
-		require.NoError(t, err)
-	}
+	pushed := subscribe(t, ix, "from=start")()
 	assert.Equal(t, at(50, 0), pushed.Data.AsOf, "what was sent before is not pushed again")
 
 	ix.Apply("%s", m.spec(m.proxy.URL, settings))

@@ -10,6 +10,7 @@ import (
 
 	"github.com/chainindexer/chainindexer/indexer/chain"
 	"github.com/chainindexer/chainindexer/test/fakechain"
+	"github.com/chainindexer/chainindexer/test/harness"
 )
 
 func TestEverySourceOfAnABI(t *testing.T) {
@@ -50,19 +51,19 @@ func TestEveryStandard(t *testing.T) {
 		standard, query, want string
 		log                   fakechain.Log
 	}{
-		{"erc20", `hex(spender), value FROM %s_approval`, hex(bob) + "|5", event("Approval(address,address,uint256)", pack("uint256", 5), a, b)},
-		{"erc721", `hex("to"), token_id FROM %s_transfer`, hex(bob) + "|7", event("Transfer(address,address,uint256)", nil, a, b, fakechain.Word(7))},
+		{"erc20", `hex(spender), value FROM %s_approval`, harness.Hex(bob) + "|5", event("Approval(address,address,uint256)", pack("uint256", 5), a, b)},
+		{"erc721", `hex("to"), token_id FROM %s_transfer`, harness.Hex(bob) + "|7", event("Transfer(address,address,uint256)", nil, a, b, fakechain.Word(7))},
 		{"erc1155", `ids, "values" FROM %s_transfer_batch`, "{1,2}|{3,4}",
 			event("TransferBatch(address,address,address,uint256[],uint256[])", pack("uint256[],uint256[]", list{1, 2}, list{3, 4}), a, b, c)},
-		{"erc4626", `hex(owner), assets, shares FROM %s_withdraw`, hex(carol) + "|8|9",
+		{"erc4626", `hex(owner), assets, shares FROM %s_withdraw`, harness.Hex(carol) + "|8|9",
 			event("Withdraw(address,address,address,uint256,uint256)", pack("uint256,uint256", 8, 9), a, b, c)},
-		{"uniswap-v2-pair", `hex("to"), amount0_in, amount1_out FROM %s_swap`, hex(bob) + "|1|4",
+		{"uniswap-v2-pair", `hex("to"), amount0_in, amount1_out FROM %s_swap`, harness.Hex(bob) + "|1|4",
 			event("Swap(address,uint256,uint256,uint256,uint256,address)", pack("uint256,uint256,uint256,uint256", 1, 2, 3, 4), a, b)},
-		{"uniswap-v2-factory", `hex(pair), pair_count FROM %s_pair_created`, hex(carol) + "|6",
+		{"uniswap-v2-factory", `hex(pair), pair_count FROM %s_pair_created`, harness.Hex(carol) + "|6",
 			event("PairCreated(address,address,address,uint256)", pack("address,uint256", carol, 6), a, b)},
 		{"uniswap-v3-pool", `amount1, sqrt_price_x96, tick FROM %s_swap`, "-2|3|-5",
 			event("Swap(address,address,int256,int256,uint160,uint128,int24)", pack("int256,int256,uint160,uint128,int24", 1, -2, 3, 4, -5), a, b)},
-		{"uniswap-v3-factory", `fee, tick_spacing, hex(pool) FROM %s_pool_created`, "500|10|" + hex(carol),
+		{"uniswap-v3-factory", `fee, tick_spacing, hex(pool) FROM %s_pool_created`, "500|10|" + harness.Hex(carol),
 			event("PoolCreated(address,address,uint24,int24,address)", pack("int24,address", 10, carol), a, b, fakechain.Word(500))},
 		{"uniswap-v4-pool-manager", `amount0, fee FROM %s_swap`, "-1|6",
 			event("Swap(bytes32,address,int128,int128,uint160,uint128,int24,uint24)", pack("int128,int128,uint160,uint128,int24,uint24", -1, 2, 3, 4, 5, 6), a, b)},
@@ -175,17 +176,17 @@ func TestAwkwardValues(t *testing.T) {
 			w.expect(`SELECT jsonb_array_length(items) FROM c_nested`+in, "0", "1", "3")
 			w.expect(`SELECT hex(string_bytes(item->>'label')), item->'amounts', item->'by'->>'who', item->'by'->'ok'
 				FROM c_nested, jsonb_array_elements(items) WITH ORDINALITY AS e (item, n)`+in+", n",
-				`0x610062|["`+highest+`"]|`+hex(alice)+"|true", "0x|[]|"+hex(alice)+"|true",
-				`0xffc328|["1", "2"]|`+hex(alice)+"|true", `0x63|["3"]|`+hex(alice)+"|true")
+				`0x610062|["`+highest+`"]|`+harness.Hex(alice)+"|true", "0x|[]|"+harness.Hex(alice)+"|true",
+				`0xffc328|["1", "2"]|`+harness.Hex(alice)+"|true", `0x63|["3"]|`+harness.Hex(alice)+"|true")
 			w.expect(`SELECT "none", high, low FROM c_edges`+in, "{}|"+highest+"|"+lowest)
 			w.expect(`SELECT log_index FROM c_far`+in, "4294967292")
 			w.expect(`SELECT hex(name) FROM c_hashed`+in, fakechain.Topic("text").Hex())
-			w.expect(`SELECT hex(who), n FROM d_note`+in, hex(bob)+"|9")
+			w.expect(`SELECT hex(who), n FROM d_note`+in, harness.Hex(bob)+"|9")
 		}
 	}
 	check()
 	w.request("rebuild", "c")
-	w.awaitOutput("decoded a contract's stored logs anew")
+	w.AwaitOutput("decoded a contract's stored logs anew")
 	check()
 }
 

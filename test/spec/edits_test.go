@@ -52,7 +52,7 @@ func TestTheRestStaysAtTheHeadWhileAnEditBackfills(t *testing.T) {
 	w.trade(30, usdc, dai, weth)
 	w.follow("%s", contracts(token("token", "", usdc)))
 	final := w.Finalized()
-	_, release := w.holdHistory("")
+	history := w.node.Hold("eth_getLogs", fakechain.TransferTopic.Hex())
 	w.edit("%s", contracts(token("token", "", usdc, dai), token("other", "", weth)))
 	w.AwaitRows(`SELECT count(*) FROM indexer_checkpoints`, "2")
 	atTheHead := func() {
@@ -63,7 +63,7 @@ func TestTheRestStaysAtTheHeadWhileAnEditBackfills(t *testing.T) {
 	w.MineLogs(pay(usdc, 1), pay(dai, 2), pay(weth, 3))
 	atTheHead()
 
-	release()
+	history.Release()
 	w.awaitHead()
 	w.expectTransfers("token_transfer", of(usdc, dai))
 	w.expectTransfers("other_transfer", of(weth))
@@ -178,7 +178,7 @@ func TestABadEditLeavesTheOldSpecRunning(t *testing.T) {
 	} {
 		w.edit("%s", c.spec)
 		w.Await(func() error {
-			if stalled := w.AwaitCondition("Stalled", "InvalidSpec"); !containsFold(stalled.Message, c.message) {
+			if stalled := w.AwaitCondition("Stalled", "InvalidSpec"); !strings.Contains(strings.ToLower(stalled.Message), strings.ToLower(c.message)) {
 				return fmt.Errorf("%q does not name %s", stalled.Message, c.message)
 			}
 			return nil

@@ -10,6 +10,7 @@ import (
 
 	"github.com/chainindexer/chainindexer/indexer/chain"
 	"github.com/chainindexer/chainindexer/test/fakechain"
+	"github.com/chainindexer/chainindexer/test/harness"
 )
 
 func TestTransactionFields(t *testing.T) {
@@ -24,8 +25,8 @@ func TestTransactionFields(t *testing.T) {
 			}
 			rows := func(nonces ...int) (all []string) {
 				for _, nonce := range nonces {
-					call := fmt.Sprintf("%s|%s|18446744073709551615|%d|0x0001|1|t", hex(carol), hex(dai), nonce)
-					all = append(all, call, call, fmt.Sprintf("%s||0|%d|0x|1|t", hex(bob), nonce))
+					call := fmt.Sprintf("%s|%s|18446744073709551615|%d|0x0001|1|t", harness.Hex(carol), harness.Hex(dai), nonce)
+					all = append(all, call, call, fmt.Sprintf("%s||0|%d|0x|1|t", harness.Hex(bob), nonce))
 				}
 				return all
 			}
@@ -52,7 +53,7 @@ func TestSystemLogsWithAZeroTransactionHash(t *testing.T) {
 			fakechain.Tx{Logs: []fakechain.Log{pay(usdc, 2).WithZeroTxHash(), pay(usdc, 3).WithZeroTxHash()}})
 	}
 	w.sync(`contracts: [{name: token, addresses: [%q], abi: {standard: erc20}, transactionFields: [from, status]}]`, usdc)
-	w.expect(`SELECT value, hex(tx_from), tx_status, count(*) FROM token_transfer GROUP BY 1, 2, 3 ORDER BY 1`, "1|"+hex(carol)+"|1|2", "2|||2", "3|||2")
+	w.expect(`SELECT value, hex(tx_from), tx_status, count(*) FROM token_transfer GROUP BY 1, 2, 3 ORDER BY 1`, "1|"+harness.Hex(carol)+"|1|2", "2|||2", "3|||2")
 }
 
 // answerCalls gives dai no functions, and other addresses a supply that is the block's time.
@@ -64,7 +65,7 @@ func answerCalls(at chain.Header, to chain.Address, input []byte) ([]byte, error
 	case is("totalSupply()"):
 		return pack("uint256", at.Time), nil
 	case is("symbol()"):
-		return pack("string", "T\x00"+hex(to)), nil
+		return pack("string", "T\x00"+harness.Hex(to)), nil
 	case is("getReserves()"):
 		return pack("uint112,uint112", 1, 2), nil
 	}
@@ -89,7 +90,7 @@ func TestCalls(t *testing.T) {
 		t.Helper()
 		w.expect(`SELECT total_supply = extract(epoch FROM block_time), encode(string_bytes(symbol), 'escape'), right(payee, 42), get_reserves->>'b', decimals, count(*)
 			FROM token_transfer GROUP BY 1, 2, 3, 4, 5 ORDER BY 1`,
-			fmt.Sprintf(`t|T\000%s|%s|2||%d`, hex(usdc), hex(bob), 2*blocks), fmt.Sprintf("||%s|||%d", hex(bob), blocks))
+			fmt.Sprintf(`t|T\000%s|%s|2||%d`, harness.Hex(usdc), harness.Hex(bob), 2*blocks), fmt.Sprintf("||%s|||%d", harness.Hex(bob), blocks))
 	}
 	check(3)
 

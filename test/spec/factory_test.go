@@ -88,12 +88,12 @@ func TestAKillJustAfterDiscovery(t *testing.T) {
 	w := newWorld(t)
 	w.MineLogs(created(maker, child(0)), created(maker, child(1)))
 	w.trade(30, child(0), child(1))
-	held, release := w.holdHistory("")
+	history := w.node.Hold("eth_getLogs", fakechain.TransferTopic.Hex())
 	w.edit(pools, factory(maker, ""), 0)
 	w.Start()
-	<-held
+	w.AwaitHeld(history, 1)
 	w.Kill()
-	release()
+	history.Release()
 	w.Once()
 	w.expectTransfers("pool_transfer")
 }

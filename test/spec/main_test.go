@@ -2,12 +2,9 @@
 package spec_test
 
 import (
-	"errors"
 	"fmt"
 	"math/rand/v2"
 	"slices"
-	"strings"
-	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -70,16 +67,6 @@ func (w *world) follow(spec string, args ...any) {
 func (w *world) awaitHead() {
 	w.t.Helper()
 	w.AwaitRows(`SELECT DISTINCT last_scanned_block FROM indexer_checkpoints`, fmt.Sprint(w.Head().Number))
-}
-
-func (w *world) awaitOutput(text string) {
-	w.t.Helper()
-	w.Await(func() error {
-		if !strings.Contains(w.Output(), text) {
-			return errors.New("it has not said " + text)
-		}
-		return nil
-	})
 }
 
 // bury makes all blocks so far final.
@@ -158,30 +145,4 @@ func (w *world) views(pattern string) []string {
 // configMap returns a further document with one key, "value".
 func configMap(name, value string) string {
 	return fmt.Sprintf("\n---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: %s}, data: {value: %q}}", name, value)
-}
-
-func hex(a chain.Address) string { return fmt.Sprintf("%#x", a[:]) }
-
-// holdHistory keeps the node from answering range queries for transfers that contain a text, until release is called.
-// held is closed at the first.
-func (w *world) holdHistory(text string) (held <-chan struct{}, release func()) {
-	asked, released := make(chan struct{}), make(chan struct{})
-	ask := sync.OnceFunc(func() { close(asked) })
-	w.node.Set(func(f *fakechain.Faults) {
-		f.Hook = func(call *fakechain.Call) *fakechain.Answer {
-			if call.Method == "eth_getLogs" && containsFold(string(call.Params[0]), fakechain.TransferTopic.Hex()) && containsFold(string(call.Params[0]), text) {
-				ask()
-				select {
-				case <-released:
-				case <-call.Context.Done():
-				}
-			}
-			return nil
-		}
-	})
-	return asked, func() { close(released) }
-}
-
-func containsFold(text, part string) bool {
-	return strings.Contains(strings.ToLower(text), strings.ToLower(part))
 }

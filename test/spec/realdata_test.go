@@ -18,6 +18,7 @@ import (
 
 	"github.com/chainindexer/chainindexer/indexer/chain"
 	"github.com/chainindexer/chainindexer/test/fakechain"
+	"github.com/chainindexer/chainindexer/test/must"
 	"github.com/chainindexer/chainindexer/test/realdata"
 )
 
@@ -71,7 +72,7 @@ func TestEventVectorsOfEthers(t *testing.T) {
 	for _, v := range vectors(t, "ethers-contract-events.json") {
 		text := "[" + string(v.Event) + "]"
 		address := r.contract("abi: {json: %q}, indexes: []", text)
-		for _, e := range must(abi.JSON(strings.NewReader(text))).Events {
+		for _, e := range must.Get(abi.JSON(strings.NewReader(text))).Events {
 			r.log(fakechain.Event(address, v.Data, v.Topics...), e.Inputs, v.Expected)
 		}
 	}
@@ -94,11 +95,11 @@ func TestRealLogsAndEveryEventOfRealABIs(t *testing.T) {
 	w := newWorld(t)
 	var r roundTrip
 	events := 0
-	for i, file := range must(os.ReadDir(filepath.Join(realdata.Dir(t), "abi"))) {
+	for i, file := range must.Get(os.ReadDir(filepath.Join(realdata.Dir(t), "abi"))) {
 		text := string(realdata.Read(t, "abi/"+file.Name()))
 		address := r.contract("abi: {configMapKeyRef: {name: abi%d, key: value}}", i)
 		r.documents = append(r.documents, configMap(fmt.Sprint("abi", i), text))
-		byName := must(abi.JSON(strings.NewReader(text))).Events
+		byName := must.Get(abi.JSON(strings.NewReader(text))).Events
 		for _, name := range slices.Sorted(maps.Keys(byName)) {
 			e := byName[name]
 			l, row := randomLog(w.rng, address, &e)

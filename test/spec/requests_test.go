@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/chainindexer/chainindexer/test/fakechain"
+	"github.com/chainindexer/chainindexer/test/harness"
 )
 
 const eventTables = `SELECT count(*) FROM pg_tables WHERE tablename ~ '^_events_\d+$'`
@@ -76,8 +77,8 @@ func TestDropLeavesNothingBehind(t *testing.T) {
 	require.Empty(t, w.views(`^(token|balances|volume)`))
 	w.expectTransfers("leaf_transfer", of(child(1)))
 	w.request("drop", "leaf")
-	w.expect(`SELECT DISTINCT hex(address) FROM raw_logs`, hex(usdc))
-	w.expect(`SELECT DISTINCT hex(contract_address) FROM erc20_transfers`, hex(usdc))
+	w.expect(`SELECT DISTINCT hex(address) FROM raw_logs`, harness.Hex(usdc))
+	w.expect(`SELECT DISTINCT hex(contract_address) FROM erc20_transfers`, harness.Hex(usdc))
 	w.expect(`SELECT contract FROM coverage UNION SELECT contract FROM changes UNION SELECT contract FROM removed_logs`, "kept")
 	w.expect(`SELECT 1 FROM _children UNION SELECT 2 FROM _transactions UNION SELECT 3 FROM _receipts UNION SELECT 4 FROM _calls`)
 	w.AwaitRows(`SELECT count(DISTINCT contract) FROM _tables`, "1")
@@ -108,7 +109,7 @@ func TestRetention(t *testing.T) {
 	w.awaitTransfers("short_transfer", of(usdc), between(60, 99))
 	w.Stop()
 	w.expectTransfers("plain_transfer", of(dai))
-	w.expect(`SELECT min(block_number) FROM raw_logs WHERE address = bytes('`+hex(usdc)+`')`, "60")
+	w.expect(`SELECT min(block_number) FROM raw_logs WHERE address = bytes('`+harness.Hex(usdc)+`')`, "60")
 	w.expect(`SELECT min(from_block) FROM coverage WHERE contract = 'short'`, "60")
 	w.expect(`SELECT min(block_number), max(block_number), count(*) FROM _transactions WHERE block_number BETWEEN 30 AND 59`, "45|55|11")
 	complete("short_transfer")

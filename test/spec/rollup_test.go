@@ -96,12 +96,12 @@ func TestRollupsThroughARepair(t *testing.T) {
 func TestRollupsWhileHistoryArrivesOutOfOrder(t *testing.T) {
 	w := newWorld(t)
 	w.trade(60, usdc, dai)
-	_, release := w.holdHistory(`"fromBlock":"0xa"`)
+	history := w.node.Hold("eth_getLogs", `"fromBlock":"0xa".*`+fakechain.TransferTopic.Hex())
 	w.edit("logChunk: 10\n"+rolledUp, usdc, dai, 0)
 	w.Start()
 	w.awaitTransfers("token_transfer", func(l chain.Log) bool { return l.BlockNumber/10 != 1 })
 	w.expectRollups()
-	release()
+	history.Release()
 	w.awaitFolded()
 }
 

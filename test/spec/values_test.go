@@ -14,23 +14,17 @@ import (
 
 	"github.com/chainindexer/chainindexer/indexer/chain"
 	"github.com/chainindexer/chainindexer/test/fakechain"
+	"github.com/chainindexer/chainindexer/test/must"
 )
 
 // Values are written plainly: integers in decimal, bytes in lower-case 0x hex, and arrays and tuples as lists.
 type list = []any
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 // pack encodes plain values of the types, which are separated by commas, with go-ethereum.
 func pack(types string, values ...any) []byte {
 	var arguments abi.Arguments
-	for _, in := range must(abi.ParseSelector("f(" + types + ")")).Inputs {
-		arguments = append(arguments, abi.Argument{Type: must(abi.NewType(in.Type, "", in.Components))})
+	for _, in := range must.Get(abi.ParseSelector("f(" + types + ")")).Inputs {
+		arguments = append(arguments, abi.Argument{Type: must.Get(abi.NewType(in.Type, "", in.Components))})
 	}
 	return packAs(arguments, values)
 }
@@ -42,7 +36,7 @@ func packAs(arguments abi.Arguments, values list) []byte {
 		set(v, values[i])
 		typed = append(typed, v.Interface())
 	}
-	return must(arguments.Pack(typed...))
+	return must.Get(arguments.Pack(typed...))
 }
 
 func set(v reflect.Value, value any) {
@@ -124,7 +118,7 @@ func randomLog(rng *rand.Rand, address chain.Address, e *abi.Event) (fakechain.L
 	var data list
 	for _, in := range e.Inputs {
 		if in.Indexed && (in.Type.T == abi.StringTy || in.Type.T == abi.BytesTy) {
-			in.Type = must(abi.NewType("bytes32", "", nil))
+			in.Type = must.Get(abi.NewType("bytes32", "", nil))
 		}
 		value := randomValue(rng, &in.Type)
 		if row = append(row, value); in.Indexed {

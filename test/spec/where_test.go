@@ -10,6 +10,7 @@ import (
 
 	"github.com/chainindexer/chainindexer/indexer/chain"
 	"github.com/chainindexer/chainindexer/test/fakechain"
+	"github.com/chainindexer/chainindexer/test/harness"
 )
 
 func involves(accounts ...chain.Address) func(chain.Log) bool {
@@ -49,7 +50,7 @@ func TestWhereIsPushedIntoTopics(t *testing.T) {
 	w.expectFetched(nothing)
 
 	w.sync(spec, fmt.Sprintf(`{arguments: [from], in: [%q]}, {arguments: [to], in: [%q]}, {arguments: [value], in: ["1", "3"]}`, alice, carol))
-	w.expect(`SELECT hex("from"), hex("to"), value FROM token_transfer ORDER BY 3`, hex(alice)+"|"+hex(carol)+"|1", hex(alice)+"|"+hex(carol)+"|3")
+	w.expect(`SELECT hex("from"), hex("to"), value FROM token_transfer ORDER BY 3`, harness.Hex(alice)+"|"+harness.Hex(carol)+"|1", harness.Hex(alice)+"|"+harness.Hex(carol)+"|3")
 	w.expectFetched(nothing)
 }
 
@@ -69,7 +70,7 @@ func TestAWatchlistOfFiftyThousand(t *testing.T) {
 	const count, perMap = 50_000, 20_000
 	var listed, sources, documents []string
 	for i := range count {
-		listed = append(listed, hex(child(i)))
+		listed = append(listed, harness.Hex(child(i)))
 	}
 	for some := range slices.Chunk(listed, perMap) {
 		name := fmt.Sprint("list", len(sources))
@@ -105,7 +106,7 @@ func TestAWatchlistThatIsEditedOftenIsNotKeptForEachEdit(t *testing.T) {
 	list := func(first int) {
 		var listed []string
 		for i := range 100 {
-			listed = append(listed, hex(child(first+i)))
+			listed = append(listed, harness.Hex(child(first+i)))
 		}
 		w.bury()
 		w.sync(`contracts: [{name: token, allAddresses: true, abi: {standard: erc20}, events: [Transfer],
@@ -133,7 +134,7 @@ func TestAnEmptyWatchlistMatchesNothingUntilItIsFilled(t *testing.T) {
 	w.expect(`SELECT count(*) FROM raw_logs`, "0")
 	w.expectFetched(nothing)
 
-	w.edit(spec, configMap("list", hex(dai)+", "+hex(carol)))
+	w.edit(spec, configMap("list", harness.Hex(dai)+", "+harness.Hex(carol)))
 	w.awaitTransfers("token_transfer", of(dai))
 	w.awaitTransfers("wallet_transfer", involves(carol))
 

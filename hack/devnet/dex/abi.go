@@ -1,7 +1,6 @@
 package dex
 
 import (
-	"fmt"
 	"math/big"
 	"slices"
 
@@ -9,6 +8,7 @@ import (
 	"github.com/ethereum/go-ethereum/common"
 
 	"github.com/chainindexer/chainindexer/hack/devnet/evm"
+	"github.com/chainindexer/chainindexer/test/must"
 )
 
 var (
@@ -56,15 +56,7 @@ func encode(values ...any) []byte {
 		arguments, flat = append(arguments, abi.Argument{Type: kind}), append(flat, value)
 	}
 	add(values)
-	return must(arguments.Pack(flat...))
-}
-
-// must is for what fails only by a mistake in the scenario, such as reading a pool that is not mined yet.
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(fmt.Errorf("dex: %w", err))
-	}
-	return value
+	return must.Get(arguments.Pack(flat...))
 }
 
 func word(data []byte, i int) *big.Int {

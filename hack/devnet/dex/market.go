@@ -21,6 +21,7 @@ import (
 	"github.com/ethereum/go-ethereum/crypto"
 
 	"github.com/chainindexer/chainindexer/hack/devnet"
+	"github.com/chainindexer/chainindexer/test/must"
 )
 
 // house is the trader who deploys and owns the contracts, and makes every swap.
@@ -168,7 +169,7 @@ func (m *Market) send(from int, to common.Address, signature string, values ...a
 }
 
 func (m *Market) deploy(name string, values ...any) common.Address {
-	nonce := must(m.Nonce(house))
+	nonce := must.Get(m.Nonce(house))
 	for _, queued := range m.queue {
 		if queued.From == house {
 			nonce++
@@ -194,5 +195,5 @@ func (m *Market) read(contract common.Address, signature string, values ...any) 
 	if len(output) == 0 {
 		err = cmp.Or(err, fmt.Errorf("no answer to %s: is %s mined?", signature, contract))
 	}
-	return must(output, err)
+	return must.Get(output, err)
 }

@@ -72,7 +72,7 @@ func (db *DB) Activity(ctx context.Context, view *Relation, from, to *time.Time,
 	}
 	return a, db.inTurn(ctx, func(ctx context.Context, c *connection) error {
 		var stored extent
-		c.begin()
+		db.begin(c, new(version))
 		db.queueExtent(c, sources, &stored)
 		c.queue(true, db.SQL(`SELECT coalesce($1, min(block_time)), coalesce($2, max(block_time)) FROM @._logs`), from, to).QueryRow(scanInto(&from, &to))
 		if err := c.send(ctx); err != nil {

@@ -22,7 +22,7 @@ type Catalog struct {
 	// Resources are the views that can be paged through.
 	Resources []*Resource
 
-	spec *description
+	plan *plan.Plan
 }
 
 // Relation is a view.
@@ -49,22 +49,8 @@ type Relation struct {
 	folded  int32
 }
 
-// description is what the spec says that the database cannot.
-type description struct {
-	plan     *plan.Plan
-	borrowed []string
-}
-
-// Describe gives the catalog the ABIs, indexes and rollups of a plan, and views of other schemas, each as schema and name.
-func (db *DB) Describe(p *plan.Plan, borrowed ...pgx.Identifier) {
-	next := &description{plan: p}
-	for _, name := range borrowed {
-		next.borrowed = append(next.borrowed, name.Sanitize())
-	}
-	if old := db.spec.Load(); old.plan != p || !slices.Equal(old.borrowed, next.borrowed) {
-		db.spec.Store(next)
-	}
-}
+// Describe gives the catalog what a plan says and the database cannot: ABIs, indexes and rollups.
+func (db *DB) Describe(p *plan.Plan) { db.plan.Store(p) }
 
 // Catalog returns the views as they are now.
 func (db *DB) Catalog(ctx context.Context) (catalog *Catalog, err error) {
@@ -85,11 +71,11 @@ func (db *DB) Catalog(ctx context.Context) (catalog *Catalog, err error) {
 }
 
 func (db *DB) current(c *Catalog, layout string) bool {
-	return c != nil && c.Layout == layout && c.spec == db.spec.Load()
+	return c != nil && c.Layout == layout && c.plan == db.plan.Load()
 }
 
 func (s *Snapshot) readCatalog(ctx context.Context, layout string) (*Catalog, error) {
-	catalog := &Catalog{Layout: layout, Relations: map[string]*Relation{}, spec: s.spec.Load()}
+	catalog := &Catalog{Layout: layout, Relations: map[string]*Relation{}, plan: s.plan.Load()}
 	rows, _ := s.Query(ctx, s.SQL(`
 		SELECT relname, format('%%s.%%I', relnamespace::regnamespace, relname), coalesce(ours.id, 0), coalesce(c.id, 0), coalesce(c.name, ''),
 			r.contracts, coalesce(r.number, 0), attname, format_type(atttypid, NULL)
@@ -99,8 +85,8 @@ func (s *Snapshot) readCatalog(ctx context.Context, layout string) (*Catalog, er
 		LEFT JOIN @._tables t ON t.view = relname
 		LEFT JOIN @._contracts c ON c.id = t.contract
 		LEFT JOIN @._rollups r ON r.view = relname
-		WHERE relnamespace = to_regnamespace($1) AND relkind = 'v' OR v.oid IN (SELECT to_regclass(name) FROM unnest($2::text[]) AS name)
-		ORDER BY relname, relnamespace = to_regnamespace($1) DESC, attnum`), s.schema, catalog.spec.borrowed)
+		WHERE relnamespace = to_regnamespace($1) AND relkind = 'v'
+		ORDER BY relname, attnum`), s.schema)
 	var seen Relation
 	var column Column
 	fields := []any{&seen.Name, &seen.qualified, &seen.ID, &seen.ContractID, &seen.Contract, &seen.sources, &seen.folded, &column.Name, &column.Type}
@@ -114,9 +100,7 @@ func (s *Snapshot) readCatalog(ctx context.Context, layout string) (*Catalog, er
 				catalog.Events = append(catalog.Events, r)
 			}
 		}
-		if r.qualified == seen.qualified {
-			r.addColumn(column)
-		}
+		r.addColumn(column)
 		return nil
 	})
 	if err != nil {
@@ -160,7 +144,7 @@ var (
 )
 
 func (c *Catalog) addABIs() {
-	for _, contract := range c.spec.plan.Contracts {
+	for _, contract := range c.plan.Contracts {
 		for _, table := range contract.Tables {
 			r := c.Relations[table.View]
 			if r == nil || r.ContractID == 0 {

@@ -61,14 +61,22 @@ func (c *connection) queue(reusable bool, sql string, args ...any) *pgx.QueuedQu
 
 // begin starts a read-only snapshot in which statements walk indexes in order, by one plan for all values. Estimates
 // would only mislead: an account that is rare in the whole may be busy where a page is, and the reverse.
-func (c *connection) begin() {
+func (db *DB) begin(c *connection, seen *version) {
 	c.queue(true, `BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY`)
-	c.queue(true, settings)
+	c.queue(true, pg.InSchema(db.schema, beginSQL)).QueryRow(scanInto(&seen.commit, &seen.layout, nil, nil, nil, nil, nil))
 }
 
-var settings = fmt.Sprintf(`
-	SELECT set_config('statement_timeout', '%d', true), set_config('jit', 'off', true), set_config('max_parallel_workers_per_gather', '0', true),
-		set_config('enable_sort', 'off', true), set_config('plan_cache_mode', 'force_generic_plan', true)`, Timeout.Milliseconds())
+// version tells what a snapshot sees: commit differs after each of the writer's, and layout when a view does.
+type version struct {
+	commit uint32
+	layout string
+}
+
+var beginSQL = fmt.Sprintf(`
+	SELECT xmin, layout,
+		set_config('statement_timeout', '%d', true), set_config('jit', 'off', true), set_config('max_parallel_workers_per_gather', '0', true),
+		set_config('enable_sort', 'off', true), set_config('plan_cache_mode', 'force_generic_plan', true)
+	FROM @._state`, Timeout.Milliseconds())
 
 // planFreely leaves the statements that follow to the planner's estimates.
 func (c *connection) planFreely() {

@@ -21,7 +21,7 @@ type DB struct {
 	pool    *pgxpool.Pool
 	schema  string // quoted
 	catalog atomic.Pointer[Catalog]
-	spec    atomic.Pointer[description]
+	plan    atomic.Pointer[plan.Plan]
 	// turns has a place for each connection that requests may hold, and requests counts those that hold or await one.
 	turns    chan struct{}
 	requests atomic.Int32
@@ -31,7 +31,7 @@ type DB struct {
 func Open(config *pgxpool.Config, schema string) (*DB, error) {
 	pool, err := pgxpool.NewWithConfig(context.Background(), config)
 	db := &DB{pool: pool, schema: pg.Quote(schema), turns: make(chan struct{}, max(config.MaxConns-feedConnections, 1))}
-	db.spec.Store(&description{plan: &plan.Plan{}})
+	db.plan.Store(&plan.Plan{})
 	return db, err
 }
 

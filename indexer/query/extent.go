@@ -21,7 +21,9 @@ func (b Blocks) within(other Blocks) Blocks {
 
 // extent says what a snapshot holds of some contracts.
 type extent struct {
-	layout string
+	version
+	// steady says that the page before saw the same version, so that pages come faster than commits.
+	steady bool
 	latest Mark
 	// top is the newest stored block, or -1.
 	top int64
@@ -34,7 +36,7 @@ type extent struct {
 // A contract lacks the blocks above its checkpoint that are not stored, or are in doubt, or wait for their endpoint's
 // audit. The follower's blocks do not wait for that: they are marked as not final, and are read again.
 const extentSQL = `
-	SELECT layout, latest.id, latest.stamp, coalesce(top, -1), (
+	SELECT latest.id, latest.stamp, coalesce(top, -1), (
 		SELECT range_agg(gap)
 		FROM @._contracts c,
 		LATERAL (
@@ -48,10 +50,25 @@ const extentSQL = `
 		ARRAY(SELECT kept_from FROM @._contracts c WHERE coalesce(c.id = ANY ($1::integer[]), true) AND kept_from > applied_from)
 	FROM @._state, (SELECT id, stamp FROM @._changes ORDER BY id DESC LIMIT 1) AS latest`
 
+// guessExtent returns the extent that the page is likely to see, or nil. Reading one is a tenth of a page's cost, and a
+// wrong guess costs the page again, so only a page that is quick makes one.
+func (r *reading) guessExtent() *extent {
+	if last := r.lastExtent.Load(); last != nil && last.steady && r.inIndexOrder() {
+		return last
+	}
+	return nil
+}
+
+func (r *reading) rememberExtent(e extent) {
+	last := r.lastExtent.Load()
+	e.steady = last != nil && last.version == e.version
+	r.lastExtent.Store(&e)
+}
+
 func (db *DB) queueExtent(c *connection, contracts []int32, e *extent) {
 	c.queue(true, db.SQL(extentSQL), contracts).QueryRow(func(row pgx.Row) error {
 		var gaps pgtype.Multirange[pgtype.Range[int64]]
-		if err := row.Scan(&e.layout, &e.latest.ID, &e.latest.Stamp, &e.top, &gaps, &e.keptFrom); err != nil {
+		if err := row.Scan(&e.latest.ID, &e.latest.Stamp, &e.top, &gaps, &e.keptFrom); err != nil {
 			return err
 		}
 		for _, gap := range gaps {

@@ -1,6 +1,7 @@
 package query
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -68,18 +69,20 @@ var errStale = errors.New("the views have changed during the request: try again"
 func (db *DB) Page(ctx context.Context, request Request) (page *Page, err error) {
 	known := db.catalog.Load()
 	if known != nil {
-		if page, err = db.page(ctx, known, request); err == nil || errors.Is(err, ErrBusy) || TimedOut(err) {
-			return page, err
+		page, err = db.page(ctx, known, request)
+	}
+	for known == nil || err != nil && !errors.Is(err, ErrBusy) && !TimedOut(err) {
+		now, failure := db.Catalog(ctx) // the fault may lie in what was known
+		if failure != nil {
+			return nil, failure
 		}
+		if now == known {
+			break
+		}
+		known = now
+		page, err = db.page(ctx, known, request)
 	}
-	now, failure := db.Catalog(ctx) // the fault may lie in what was known
-	if failure != nil {
-		return nil, failure
-	}
-	if now == known {
-		return nil, err
-	}
-	return db.page(ctx, now, request)
+	return page, err
 }
 
 // reading is a request, checked against a catalog.
@@ -124,34 +127,17 @@ func (db *DB) page(ctx context.Context, catalog *Catalog, request Request) (*Pag
 			return nil, err
 		}
 	}
-	var stored extent
-	var more bool
-	var verdict error
-	err = db.inTurn(ctx, func(ctx context.Context, c *connection) error {
-		c.begin()
-		if err := r.findBlocks(ctx, c); err != nil {
-			return err
-		}
-		db.queueExtent(c, r.sources, &stored)
-		if r.Name == signalsView {
-			r.queueSignalMarks(c, &stored.latest, &verdict)
-		} else if r.after != nil {
-			passed, newest := r.passed()
-			r.queueTouched(c, passed, newest, &verdict)
-		}
-		if err := r.narrowRollup(ctx, c); err != nil {
-			return err
-		}
-		r.queueRows(c, page, &more)
-		return c.commit(ctx)
-	})
+	guess := r.guessExtent()
+	stored, more, err := r.read(ctx, page, guess)
+	if guess != nil && err == nil && stored.version != guess.version {
+		page.Release()
+		stored, more, err = r.read(ctx, page, nil)
+	}
 	switch {
 	case err != nil:
 		return nil, err
 	case !db.current(catalog, stored.layout):
 		return nil, errStale
-	case verdict != nil:
-		return nil, verdict
 	}
 	if r.stored && r.Block != "" {
 		page.keptFrom = stored.keptFrom
@@ -162,6 +148,40 @@ func (db *DB) page(ctx context.Context, catalog *Catalog, request Request) (*Pag
 	}
 	r.finish(page, &stored, more)
 	return page, nil
+}
+
+// read fills a page from one snapshot. With a guess, all of the extent but its version is the guess's.
+func (r *reading) read(ctx context.Context, page *Page, guess *extent) (stored extent, more bool, err error) {
+	var verdict error
+	err = r.db.inTurn(ctx, func(ctx context.Context, c *connection) error {
+		if guess != nil {
+			stored = *guess
+		}
+		r.db.begin(c, &stored.version)
+		if err := r.findBlocks(ctx, c); err != nil {
+			return err
+		}
+		if guess == nil {
+			r.db.queueExtent(c, r.sources, &stored)
+		}
+		switch {
+		case r.Name == signalsView:
+			r.queueSignalMarks(c, &stored.latest, &verdict)
+		case r.after == nil:
+		case guess == nil || r.after.View != r.ID || guess.latest != Mark{r.after.Change, r.after.Stamp}:
+			passed, newest := r.passed()
+			r.queueTouched(c, passed, newest, &verdict)
+		}
+		if err := r.narrowRollup(ctx, c); err != nil {
+			return err
+		}
+		r.queueRows(c, page, &more)
+		return c.commit(ctx)
+	})
+	if err == nil && guess == nil {
+		r.rememberExtent(stored)
+	}
+	return stored, more, cmp.Or(err, verdict)
 }
 
 func (r *reading) readKey() error {

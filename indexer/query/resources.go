@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/chainindexer/chainindexer/indexer/decode"
 	"github.com/chainindexer/chainindexer/indexer/plan"
@@ -24,7 +25,8 @@ type Resource struct {
 	stored bool
 	// driver, if set, is a relation with an index on block_number, from which the view is read a block at a time:
 	// PostgreSQL would sort the whole of a view with DISTINCT for each page.
-	driver string
+	driver     string
+	lastExtent *atomic.Pointer[extent]
 }
 
 // Required reports whether the column at a place is known never to be null.
@@ -72,6 +74,7 @@ var fixedResources = []struct {
 func (c *Catalog) addResources() {
 	add := func(r Resource) {
 		if !slices.ContainsFunc(r.Key, func(name string) bool { return r.Column(name) == nil }) {
+			r.lastExtent = new(atomic.Pointer[extent])
 			c.Resources = append(c.Resources, &r)
 		}
 	}
@@ -95,7 +98,7 @@ func (c *Catalog) addResources() {
 		}
 		add(Resource{Relation: view, About: about, Paths: []string{"/v1/events/" + view.Contract + "/" + view.Event}, Key: positionKey, stored: true})
 	}
-	for _, rollup := range c.spec.plan.Rollups {
+	for _, rollup := range c.plan.Rollups {
 		r := Resource{Relation: c.Relations[rollup.View], About: "A rollup.", Paths: []string{"/v1/rollups/" + rollup.View}, Rollup: true, stored: true}
 		if r.Relation == nil || r.sources == nil {
 			continue

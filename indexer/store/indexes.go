@@ -58,8 +58,8 @@ func indexDefinition(columns []plan.Column) string {
 		return "USING hash (" + list + ")"
 	case list == "tx_hash", list == "block_time":
 		return "(" + list + ")"
-	default: // so that the newest rows of a busy value come straight from the index
-		return "(" + list + ", block_number)"
+	default: // so that a busy value's rows come from the index in their order
+		return "(" + list + ", block_number, tx_index, log_index)"
 	}
 }
 

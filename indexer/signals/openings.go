@@ -10,6 +10,7 @@ import (
 	"github.com/chainindexer/chainindexer/indexer/dex"
 	"github.com/chainindexer/chainindexer/indexer/plan"
 	"github.com/chainindexer/chainindexer/indexer/pools"
+	"github.com/chainindexer/chainindexer/indexer/rpc"
 	"github.com/chainindexer/chainindexer/indexer/store"
 )
 
@@ -67,7 +68,7 @@ func (o *lookout) search(ctx context.Context, progress pools.Progress, blocks ch
 	if err != nil {
 		return err
 	}
-	var signals []Signal
+	var openings []*dex.Position
 	found := map[uint64]chain.Hash{}
 	for _, m := range trail.Moves() {
 		at, p := time.Unix(int64(m.Time), 0), trail.Pools[m.Pool]
@@ -80,12 +81,20 @@ func (o *lookout) search(ctx context.Context, progress pools.Progress, blocks ch
 		}
 		if closes := closesAbove(rows[p.ID], at, priceHours, o.Floor()); len(closes) > 0 {
 			if position := dex.NewPosition(p, m, closes[len(closes)-1]); o.admits(position) {
-				signals, found[m.Block] = append(signals, o.signal(p, position, best[m.Wallet], FromLive)), hashes[m.Block]
+				openings, found[m.Block] = append(openings, position), hashes[m.Block]
 			}
 		}
 	}
 	if canonical, err := o.areCanonical(ctx, found); !canonical {
 		return err
+	}
+	if openings, err = o.withoutGifts(ctx, openings, found); err != nil {
+		return err
+	}
+	var signals []Signal
+	for _, position := range openings {
+		m := &position.Opening
+		signals = append(signals, o.signal(trail.Pools[m.Pool], position, best[m.Wallet], FromLive))
 	}
 	return o.Transact(ctx, func(tx pools.DB) error {
 		if _, err := tx.Exec(ctx, tx.SQL(`UPDATE @._position_state SET opened_change = $1`), change); err != nil {
@@ -105,4 +114,29 @@ func (o *lookout) areCanonical(ctx context.Context, blocks map[uint64]chain.Hash
 	}
 	headers, err := o.Reader.Endpoints.Headers(ctx, slices.Sorted(maps.Keys(blocks))...)
 	return err == nil && !slices.ContainsFunc(headers, func(h chain.Header) bool { return h.Hash != blocks[h.Number] }), err
+}
+
+// withoutGifts keeps the openings whose wallet sent the transaction or, as a contract, was called by it. Anyone can
+// mint a position to another's address, and no log tells who paid: a token can claim any transfer.
+func (o *lookout) withoutGifts(ctx context.Context, openings []*dex.Position, blocks map[uint64]chain.Hash) (own []*dex.Position, _ error) {
+	var transactions []chain.Transaction
+	var read uint64
+	for _, position := range openings {
+		m := &position.Opening
+		if m.Block != read {
+			what := "the transactions of " + chain.Block(m.Block).String()
+			if err := o.Reader.Endpoints.Do(ctx, what, rpc.Transactions(blocks[m.Block], &transactions)); err != nil {
+				return nil, err
+			}
+			read = m.Block
+		}
+		if slices.ContainsFunc(transactions, func(tx chain.Transaction) bool {
+			return tx.Hash == m.TxHash && (tx.From == m.Wallet || tx.To != nil && *tx.To == m.Wallet)
+		}) {
+			own = append(own, position)
+		} else {
+			o.Log.Info("smart_lp leaves out a position that another opened for the wallet", "wallet", m.Wallet, "pool", m.Pool, "tx", m.TxHash)
+		}
+	}
+	return own, nil
 }

@@ -291,3 +291,26 @@ func TestAListedWalletsOpeningIsSentOnceAndOnlyIfItStands(t *testing.T) {
 	s.archive(4)
 	fires("4:30", pools[2])
 }
+
+func TestAGiftIsNoOpening(t *testing.T) {
+	s := newStage(t)
+	pools := s.smartPools()
+	const followed, stranger = 1, 2
+	s.open(s.smartLP(fmt.Sprintf("top: 0, wallets: [%q, %q]", wallet(followed), s.UniswapV4.LiquidityRouter)))
+	for _, p := range pools {
+		p.OpenFor(stranger, followed, p.Around(0.1), 5000)
+	}
+	pools[0].Open(followed, pools[0].Around(0.2), 7000)
+	s.mine(at(2, 2))
+	s.awaitSearch()
+	s.sent("smart_lp UniswapV3 live 2:02")
+	require.InEpsilon(t, 7000, s.figure(pools[0], "value_usd"), 1e-4)
+	s.ix.AwaitOutput("leaves out a position that another opened")
+
+	// A gift starts no cooldown, and a contract that is called acts for itself.
+	pools[1].Open(followed, pools[1].Around(0.1), 5000)
+	pools[2].OpenDirectly(stranger, pools[2].Around(0.1), 5000)
+	s.mine(at(2, 3))
+	s.awaitSearch()
+	s.sent("smart_lp UniswapV3 live 2:02", "smart_lp PancakeV3 live 2:03", "smart_lp UniswapV4 live 2:03")
+}

@@ -22,6 +22,7 @@ type Exchange struct {
 	Dex             string         // its name in PoolsSpec
 	Address         common.Address // the factory, or v4's PoolManager
 	PositionManager common.Address // the NFT
+	LiquidityRouter common.Address // on v4, the owner of all positions without one
 
 	market   *Market
 	router   common.Address
@@ -141,7 +142,7 @@ func (p *Pool) SetProtocolFee(fee0, fee1 int) { p.Exchange.protocol.setProtocolF
 func (p *Pool) WindFeeCounters(travel float64) {
 	p.SetProtocolFee(0, 0)
 	wind := func(liquidity *big.Int, gift Amounts) {
-		sole := p.open(house, p.FullRange(), liquidity, true)
+		sole := p.open(house, house, p.FullRange(), liquidity, true)
 		p.Exchange.protocol.tip(p, p.amounts(0, 0), gift)
 		sole.Close()
 	}

@@ -29,6 +29,7 @@ type Position struct {
 	Fees      Amounts // what Collect got
 	Withdrawn Amounts // what Remove and Close got, which includes the fees not collected before
 
+	payer  int
 	direct bool
 	salt   int
 }
@@ -56,19 +57,24 @@ func (p *Pool) Around(width float64) Range {
 // Open has a wallet mint the position manager's NFT, with tokens that are worth so many whole Quote. It must be mined
 // before anything else is done with it.
 func (p *Pool) Open(wallet int, r Range, worth float64) *Position {
-	return p.open(wallet, r, p.liquidityWorth(r, worth), false)
+	return p.OpenFor(wallet, wallet, r, worth)
+}
+
+// OpenFor is Open by a payer who has the NFT minted to another wallet.
+func (p *Pool) OpenFor(payer, wallet int, r Range, worth float64) *Position {
+	return p.open(payer, wallet, r, p.liquidityWorth(r, worth), false)
 }
 
 // OpenDirectly is Open with no position manager and no NFT. On v3 the pool knows the wallet as the owner, and one
-// wallet's positions in the same range are one. On v4 it knows only a router.
+// wallet's positions in the same range are one. On v4 it knows only the LiquidityRouter.
 func (p *Pool) OpenDirectly(wallet int, r Range, worth float64) *Position {
-	return p.open(wallet, r, p.liquidityWorth(r, worth), true)
+	return p.open(wallet, wallet, r, p.liquidityWorth(r, worth), true)
 }
 
-func (p *Pool) open(wallet int, r Range, liquidity *big.Int, direct bool) *Position {
+func (p *Pool) open(payer, wallet int, r Range, liquidity *big.Int, direct bool) *Position {
 	p.Exchange.market.salts++
 	position := &Position{
-		Pool: p, Range: r, Wallet: wallet, Liquidity: liquidity, direct: direct, salt: p.Exchange.market.salts,
+		Pool: p, Range: r, Wallet: wallet, payer: payer, Liquidity: liquidity, direct: direct, salt: p.Exchange.market.salts,
 		Deposited: p.amounts(0, 0), Fees: p.amounts(0, 0), Withdrawn: p.amounts(0, 0),
 	}
 	p.Exchange.protocol.open(position, p.holdings(r, float(liquidity))).mined = func(receipt *types.Receipt) {

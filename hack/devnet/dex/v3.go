@@ -95,12 +95,12 @@ func (v v3) setProtocolFee(p *Pool, fee0, fee1 int) {
 
 func (v v3) open(p *Position, amounts Amounts) *action {
 	if p.direct {
-		return v.throughTeller(p.Wallet, p.Pool, p.Pool.amounts(0, 0), "mint(address,int24,int24,uint128,bytes)",
+		return v.throughTeller(p.payer, p.Pool, p.Pool.amounts(0, 0), "mint(address,int24,int24,uint128,bytes)",
 			p.Owner(), p.Lower, p.Upper, p.Liquidity)
 	}
 	manager := p.Pool.Exchange.PositionManager
-	v.fund(p.Wallet, p.Pool.Tokens[:], manager)
-	return v.send(p.Wallet, manager, "mint((address,address,uint24,int24,int24,uint256,uint256,uint256,uint256,address,uint256))",
+	v.fund(p.payer, p.Pool.Tokens[:], manager)
+	return v.send(p.payer, manager, "mint((address,address,uint24,int24,int24,uint256,uint256,uint256,uint256,address,uint256))",
 		v.key(p.Pool), p.Lower, p.Upper, amounts[0], amounts[1], 0, 0, p.Owner(), forever)
 }
 

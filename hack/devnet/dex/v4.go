@@ -23,7 +23,7 @@ const (
 
 type v4 struct {
 	*Market
-	donateRouter, liquidityRouter common.Address
+	donateRouter common.Address
 }
 
 func (m *Market) deployUniswapV4() *Exchange {
@@ -31,7 +31,8 @@ func (m *Market) deployUniswapV4() *Exchange {
 	m.send(house, manager, "setProtocolFeeController(address)", wallets[house])
 	return &Exchange{
 		Name: "UniswapV4", Dex: "uniswap4", Address: manager, market: m,
-		protocol:        v4{m, m.deploy("PoolDonateTest", manager), m.deploy("PoolModifyLiquidityTest", manager)},
+		protocol:        v4{m, m.deploy("PoolDonateTest", manager)},
+		LiquidityRouter: m.deploy("PoolModifyLiquidityTest", manager),
 		PositionManager: m.deploy("PositionManager", manager, permit2, 0, unused, unused),
 		router:          m.deploy("PoolSwapTest", manager),
 	}
@@ -80,15 +81,15 @@ func (v v4) setProtocolFee(p *Pool, fee0, fee1 int) {
 
 func (v v4) open(p *Position, _ Amounts) *action {
 	if p.direct {
-		v.fund(p.Wallet, p.Pool.Tokens[:], v.liquidityRouter)
+		v.fund(p.payer, p.Pool.Tokens[:], p.Pool.Exchange.LiquidityRouter)
 		return v.paying(p.Pool, v.modifyDirectly(p, p.Liquidity))
 	}
-	v.fund(p.Wallet, p.Pool.Tokens[:], permit2)
+	v.fund(p.payer, p.Pool.Tokens[:], permit2)
 	tokens := p.Pool.Tokens
 	for _, token := range tokens {
-		v.send(p.Wallet, permit2, "approve(address,address,uint160,uint48)", token.Address, p.Pool.Exchange.PositionManager, ones(160), forever)
+		v.send(p.payer, permit2, "approve(address,address,uint160,uint48)", token.Address, p.Pool.Exchange.PositionManager, ones(160), forever)
 	}
-	return v.paying(p.Pool, v.modify(p, []byte{mintPosition, settlePair, sweep},
+	return v.paying(p.Pool, v.modify(p.payer, p, []byte{mintPosition, settlePair, sweep},
 		encode(v.key(p.Pool), p.Lower, p.Upper, p.Liquidity, ones(128), ones(128), p.Owner(), noData),
 		encode(tokens[0].Address, tokens[1].Address),
 		encode(Native.Address, p.Owner())))
@@ -98,16 +99,16 @@ func (v v4) remove(p *Position, liquidity *big.Int) *action {
 	if p.direct {
 		return v.modifyDirectly(p, new(big.Int).Neg(liquidity))
 	}
-	return v.modify(p, []byte{decreaseLiquidity, takePair},
+	return v.modify(p.Wallet, p, []byte{decreaseLiquidity, takePair},
 		encode(p.TokenID, liquidity, 0, 0, noData),
 		encode(p.Pool.Tokens[0].Address, p.Pool.Tokens[1].Address, p.Owner()))
 }
 
-func (v v4) modify(p *Position, actions []byte, parameters ...[]byte) *action {
-	return v.send(p.Wallet, p.Pool.Exchange.PositionManager, "modifyLiquidities(bytes,uint256)", encode(actions, parameters), forever)
+func (v v4) modify(sender int, p *Position, actions []byte, parameters ...[]byte) *action {
+	return v.send(sender, p.Pool.Exchange.PositionManager, "modifyLiquidities(bytes,uint256)", encode(actions, parameters), forever)
 }
 
 func (v v4) modifyDirectly(p *Position, change *big.Int) *action {
-	return v.send(p.Wallet, v.liquidityRouter, "modifyLiquidity("+keyType+",(int24,int24,int256,bytes32),bytes)",
+	return v.send(p.Wallet, p.Pool.Exchange.LiquidityRouter, "modifyLiquidity("+keyType+",(int24,int24,int256,bytes32),bytes)",
 		v.key(p.Pool), p.Lower, p.Upper, change, p.salt, noData)
 }

@@ -93,17 +93,14 @@ func NewBucket(p *Pool, s Span) *Bucket {
 // addSwap reckons as if all of the swap had met the liquidity at its end.
 func (b *Bucket) addSwap(p *Pool, e *Event, growth *[2]float64) {
 	b.SwapCount, b.Liquidity = b.SwapCount+1, e.Liquidity
-	rate := p.Fee
-	if p.IsV4() {
-		rate = e.Fee
-	}
 	for side, amount := range e.Amounts {
 		if amount.Sign() <= 0 {
 			b.Volumes[side].Sub(b.Volumes[side], amount)
 			continue
 		}
 		b.Volumes[side].Add(b.Volumes[side], amount)
-		fee := Float(amount) * float64(rate) / 1e6 * (1 - p.ProtocolShare[side])
+		_, earned := p.feeRates(e, side)
+		fee := Float(amount) * earned
 		if b.fees[side] += fee; e.Liquidity.Sign() > 0 {
 			growth[side] += fee / Float(e.Liquidity)
 		}

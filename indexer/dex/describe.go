@@ -23,7 +23,9 @@ func (p *Pool) Describe() ([]*Read, func() bool) {
 			}
 			fee, protocol := float64(uint24(slots.Result[:6])), uint24(slots.Result[:9])
 			for side := range p.ProtocolShare {
-				if taken := float64(protocol >> (12 * side) & 0xfff); taken > 0 { // before the providers' fee
+				if taken := float64(protocol >> (12 * side) & 0xfff); p.Fee == dynamicFee {
+					p.ProtocolShare[side] = taken / 1e6
+				} else if taken > 0 { // before the providers' fee
 					p.ProtocolShare[side] = taken / (taken + fee - taken*fee/1e6)
 				}
 			}

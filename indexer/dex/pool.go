@@ -64,6 +64,9 @@ type Token struct {
 // Whole turns an amount in the token's smallest unit into whole tokens.
 func (t Token) Whole(amount float64) float64 { return amount / math.Pow10(max(t.Decimals, 0)) }
 
+// dynamicFee says that a hook sets the fee.
+const dynamicFee = 0x800000
+
 // Pool is what is fixed about a pool.
 type Pool struct {
 	ID       ID
@@ -72,16 +75,28 @@ type Pool struct {
 	// Address emits its events: the pool itself, or the PoolManager.
 	Address chain.Address
 	Tokens  [2]Token
-	// Fee is in millionths of a swap's input. On Uniswap v4, 0x800000 says that a hook sets it.
+	// Fee is in millionths of a swap's input. On Uniswap v4 it may be dynamicFee.
 	Fee         uint32
 	TickSpacing int32
 	Hooks       chain.Address
 	// ProtocolShare is the part of the fee that providers did not get when the pool was first seen. No exact figure uses it.
+	// Where the fee is dynamic, it is a part of the swap's input instead, which stays the same whatever the hook sets.
 	ProtocolShare [2]float64
 }
 
 // IsV4 reports whether the pool lives in a PoolManager.
 func (p *Pool) IsV4() bool { return p.Protocol == v1alpha1.UniswapV4 }
+
+// feeRates returns the parts of a swap's input, on one side, that it paid as a fee and that providers earned.
+func (p *Pool) feeRates(swap *Event, side int) (paid, earned float64) {
+	if paid = float64(p.Fee) / 1e6; p.IsV4() {
+		paid = float64(swap.Fee) / 1e6
+	}
+	if p.Fee == dynamicFee {
+		return paid, max(0, paid-p.ProtocolShare[side])
+	}
+	return paid, paid * (1 - p.ProtocolShare[side])
+}
 
 // Price turns a ratio of smallest units into whole token1 for a whole token0.
 func (p *Pool) Price(ratio float64) float64 { return p.Tokens[1].Whole(ratio) / p.Tokens[0].Whole(1) }

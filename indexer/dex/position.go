@@ -104,14 +104,12 @@ func (b *Book) modify(p *Position, m *Move) {
 
 // payFees needs no other position's liquidity: a swap pays its fee on what it puts into each one.
 func (b *Book) payFees(m *Move, ratio float64) {
-	fee, side := float64(b.Pool.Fee), 0
-	if b.Pool.IsV4() {
-		fee = float64(m.Fee)
-	}
+	side := 0
 	if ratio > b.Ratio {
 		side = 1
 	}
-	rate := fee / max(1e6-fee, 1) * (1 - b.Pool.ProtocolShare[side])
+	paid, earned := b.Pool.feeRates(&m.Event, side)
+	rate := earned / max(1-paid, 1e-6)
 	for key, p := range b.Open {
 		if r := key.Range; !p.Collects && r.Lower <= max(b.Tick, m.Tick) && min(b.Tick, m.Tick) < r.Upper {
 			p.Fees[side] += Float(p.Liquidity) * (r.Amounts(ratio)[side] - r.Amounts(b.Ratio)[side]) * rate

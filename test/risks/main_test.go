@@ -42,7 +42,7 @@ type stage struct {
 func newStage(t *testing.T) *stage {
 	t.Parallel()
 	clock := filepath.Join(t.TempDir(), "clock")
-	m, err := dex.Start(devnet.Options{Genesis: genesis, ClockFile: clock})
+	m, err := dex.Start(devnet.Options{Genesis: genesis, ClockFile: clock, Alloc: dex.FeeHook()})
 	require.NoError(t, err)
 	t.Cleanup(func() { _ = m.Close() })
 	s := &stage{Market: m, t: t, proxy: devnet.NewProxy(m.Node), clock: clock, names: map[string]string{}}

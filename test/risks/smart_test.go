@@ -58,6 +58,11 @@ func trueResult(p *dex.Position) float64 {
 func TestResultsAreWhatTheWalletsReallyGot(t *testing.T) {
 	s := newStage(t)
 	pools := s.smartPools()
+	dynamic := s.DynamicPool(pools[0].Base, s.usdc, 100)
+	dynamic.OpenDirectly(7, dynamic.Around(0.05), 1e6)
+	dynamic.SetFee(10000)
+	dynamic.SetProtocolFee(1000, 300)
+	pools = append(pools, dynamic)
 	pools[0].SetProtocolFee(4, 6)
 	pools[2].SetProtocolFee(1000, 300)
 	s.mine(at(0, 1))
@@ -77,6 +82,7 @@ func TestResultsAreWhatTheWalletsReallyGot(t *testing.T) {
 	s.start(s.smartLP(""))
 	s.awaitRanking(3)
 	s.restart()
+	dynamic.SetFee(2000)
 	s.swapAllTo(at(3, 30), pools, 120, 90, 103)
 	for _, position := range positions {
 		position.Close()

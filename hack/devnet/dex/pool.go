@@ -14,7 +14,7 @@ const (
 )
 
 // spacings are the fees, in millionths, that every exchange here allows, and their tick spacings.
-var spacings = map[int]int{100: 1, 500: 10, 2500: 50, 3000: 60, 10000: 200}
+var spacings = map[int]int{100: 1, 500: 10, 2500: 50, 3000: 60, 10000: 200, dynamicFee: 60}
 
 // Exchange is one DEX.
 type Exchange struct {

@@ -39,7 +39,11 @@ func (m *Market) deployUniswapV4() *Exchange {
 }
 
 func (v4) key(p *Pool) []any {
-	return []any{p.Tokens[0].Address, p.Tokens[1].Address, p.Fee, p.Spacing, common.Address{}}
+	var hooks common.Address
+	if p.Fee == dynamicFee {
+		hooks = feeHook
+	}
+	return []any{p.Tokens[0].Address, p.Tokens[1].Address, p.Fee, p.Spacing, hooks}
 }
 
 // paying sends along plenty of the native coin, if the pool trades it. The routers give back the rest.

@@ -87,7 +87,13 @@ func move(ctx context.Context, tx pools.DB, ci *v1alpha1.ChainIndexer, joined, s
 	for _, table := range sharedTables {
 		batch.Queue(tx.SQL(fmt.Sprintf(`CREATE OR REPLACE VIEW @._group%s AS TABLE %s.%[1]s`, table, home)))
 	}
-	batch.Queue(tx.SQL(lockSQL)) // after the views, which wait for their readers
+	if err := tx.SendBatch(ctx, batch).Close(); err != nil {
+		return err
+	}
+	if err := lockGroup(ctx, tx); err != nil { // after the views, which wait for their readers
+		return err
+	}
+	batch = &pgx.Batch{}
 	batch.Queue(tx.SQL(fmt.Sprintf(carryCooldownsSQL, former)), ci.Spec.ChainID)
 	batch.Queue(tx.SQL(fmt.Sprintf(carrySignalsSQL, former)), ci.Spec.ChainID, ci.Name)
 	return tx.SendBatch(ctx, batch).Close()

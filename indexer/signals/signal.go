@@ -71,11 +71,6 @@ func cooldown(spec *v1alpha1.Signals, kind Kind) time.Duration {
 	return spec.Cooldown.Duration
 }
 
-// lockSQL holds the group's lock until the transaction ends, which the server sees to if this process freezes.
-const lockSQL = `
-	SELECT set_config('idle_in_transaction_session_timeout', '5s', true), pg_advisory_xact_lock(hashtext('chainindexer signals'), stamp)
-	FROM @._group_signals WHERE id = 0`
-
 const sendSQL = `
 	WITH due AS (
 		INSERT INTO @._group_cooldowns AS last VALUES ($1, $2, $3, $4, $5, $6)
@@ -94,8 +89,10 @@ func (w *Watcher) Send(ctx context.Context, tx pools.DB, signals ...Signal) erro
 	if len(signals) == 0 {
 		return nil
 	}
+	if err := lockGroup(ctx, tx); err != nil {
+		return err
+	}
 	batch, send := &pgx.Batch{}, tx.SQL(sendSQL)
-	batch.Queue(tx.SQL(lockSQL))
 	for i := range signals {
 		s, about := &signals[i], signals[i].subject()
 		figures, err := json.Marshal(s.Figures)

@@ -14,12 +14,14 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/chainindexer/chainindexer/hack/devnet"
 	"github.com/chainindexer/chainindexer/test/brokers"
 	"github.com/chainindexer/chainindexer/test/harness"
+	"github.com/chainindexer/chainindexer/test/must"
 )
 
 // everyHour has each pool that traded send two signals an hour, from two of the writer's loops.
@@ -147,11 +149,15 @@ func TestAGroupHasOneOrder(t *testing.T) {
 		frozen := join(t, db, 1005, "default", "frozen", "")
 		defer first.Rows(`DELETE FROM _group_members WHERE resource = 'frozen'`)
 		defer frozen.ix.Kill()
-		first.Rows(`CREATE FUNCTION linger() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM pg_sleep(1); RETURN NULL; END'`)
+		first.Rows(`CREATE FUNCTION linger() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM pg_advisory_xact_lock(7); RETURN NULL; END'`)
 		first.Rows(`CREATE TRIGGER linger AFTER INSERT ON ` + table + ` FOR EACH ROW WHEN (NEW.chain = 1005) EXECUTE FUNCTION linger()`)
+		gate := must.Get(first.DB.Begin(t.Context()))
+		defer func() { _ = gate.Rollback(t.Context()) }()
+		must.Get(gate.Exec(t.Context(), `SELECT pg_advisory_xact_lock(7)`))
 		frozen.tradeIn(1)
-		first.AwaitRows(`SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND wait_event = 'PgSleep'`, "1")
+		first.AwaitRows(`SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND wait_event = 'advisory'`, "1")
 		require.NoError(t, frozen.ix.Process().Signal(syscall.SIGSTOP))
+		require.NoError(t, gate.Rollback(t.Context()))
 		members[0].tradeIn(hours + 1)
 		first.AwaitRows(`SELECT count(*) FROM signals WHERE chain = 1001`, fmt.Sprint(2*hours+2))
 	})
@@ -187,6 +193,23 @@ func TestAGroupHasOneOrder(t *testing.T) {
 		code, _ := stranger.ix.Get("/v1/signals?limit=1&cursor=" + *get[signal](t, first, "/v1/signals?limit=1").Next)
 		assert.Equal(t, http.StatusGone, code)
 	})
+}
+
+func TestAWriterThatStopsInTheMiddleOfABatchLosesTheLock(t *testing.T) {
+	t.Parallel()
+	m := join(t, harness.New(t, ""), 1001, "default", "test", "")
+	frozen := must.Get(pgconn.Connect(t.Context(), m.ix.URL))
+	defer frozen.Close(t.Context())
+	require.NoError(t, frozen.Exec(t.Context(), `BEGIN; SET LOCAL idle_in_transaction_session_timeout = '5s'`).Close())
+	batch := frozen.StartPipeline(t.Context()) // which never gets its Sync
+	batch.SendQueryParams(`SELECT pg_advisory_xact_lock(hashtext('chainindexer signals'), stamp) FROM test._group_signals WHERE id = 0`, nil, nil, nil, nil)
+	require.NoError(t, batch.Flush())
+	holds := fmt.Sprintf(`SELECT count(*) FROM pg_locks WHERE locktype = 'advisory' AND granted AND pid = %d`, frozen.PID())
+	m.ix.AwaitRows(holds, "1")
+
+	m.tradeIn(1)
+	m.ix.AwaitRows(`SELECT count(*) FROM signals`, "2")
+	assert.Equal(t, []string{"0"}, m.ix.Rows(holds))
 }
 
 func TestCursorsAndReaders(t *testing.T) {

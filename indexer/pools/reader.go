@@ -20,7 +20,7 @@ import (
 const (
 	// A node works through a request's calls one by one, so several small requests are faster than one.
 	callsPerRequest, requestsAtOnce = 3, 16
-	// smallestPart is the number of reads that any node has the gas for.
+	// smallestPart is the number of reads that any node has the gas and the time for.
 	smallestPart = 16
 	// recentReadings is how many ends of spans are remembered.
 	recentReadings = 4
@@ -55,7 +55,7 @@ func (r *Reader) Call(ctx context.Context, at chain.Header, reads []*dex.Read) e
 	return callEach(ctx, r, at, dex.Batches(reads), ask, dex.Batch.Take)
 }
 
-// callEach makes an eth_call for each part, and for the halves of one that runs out of gas.
+// callEach makes an eth_call for each part, and for the halves of one that runs out of gas or of time.
 func callEach[P ~[]T, T any](ctx context.Context, r *Reader, at chain.Header, parts []P, ask func(P, *[]byte) *rpc.Call, take func(P, []byte) bool) error {
 	what := "the pools' state at " + chain.Block(at.Number).String()
 	group, ctx := errgroup.WithContext(ctx)
@@ -67,6 +67,9 @@ func callEach[P ~[]T, T any](ctx context.Context, r *Reader, at chain.Header, pa
 				calls[i] = ask(part, &outputs[i])
 			}
 			err := r.Endpoints.Do(ctx, what, calls...)
+			if rpc.KindOf(err) == rpc.Timeout {
+				err = nil // each call has its own
+			}
 			for i := 0; i < len(request) && err == nil; i++ {
 				switch part := request[i]; {
 				case calls[i].Err != nil && len(part) > smallestPart:

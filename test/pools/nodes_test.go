@@ -8,21 +8,21 @@ import (
 	"net/http/httputil"
 	"net/url"
 	"regexp"
+	"slices"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 
 	"github.com/chainindexer/chainindexer/hack/devnet"
 	"github.com/chainindexer/chainindexer/test/harness"
+	"github.com/chainindexer/chainindexer/test/must"
 )
 
 // reworded serves the proxy as a provider that refuses old state in words of its own.
 func (m *market) reworded() string {
-	target, err := url.Parse(m.proxy.URL)
-	require.NoError(m.t, err)
-	words, relay := regexp.MustCompile(`historical state \w+ is not available`), httputil.NewSingleHostReverseProxy(target)
+	words, relay := regexp.MustCompile(`historical state \w+ is not available`), httputil.NewSingleHostReverseProxy(must.Get(url.Parse(m.proxy.URL)))
 	relay.ModifyResponse = func(r *http.Response) error {
 		defer r.Body.Close()
 		body, err := io.ReadAll(r.Body)
@@ -77,4 +77,36 @@ func TestFeesStayExactWhenTheStateGoesDuringTheWalkOfTicks(t *testing.T) {
 	ix.Once()
 	assert.Equal(t, []string{"0|t|3", "1|t|2", "2|t|3"}, ix.Rows(`
 		SELECT extract(hour FROM hour), bool_and(fee_exact), count(balance0) FROM pool_hour GROUP BY hour ORDER BY hour`))
+}
+
+// impatient serves the proxy as a provider on which a request with a long eth_call times out, and counts those.
+func (m *market) impatient(longest int, timeouts *atomic.Int64) string {
+	relay := httputil.NewSingleHostReverseProxy(must.Get(url.Parse(m.proxy.URL)))
+	data := regexp.MustCompile(`"data":"0x(\w*)"`)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		if slices.ContainsFunc(data.FindAllSubmatch(body, -1), func(match [][]byte) bool { return len(match[1])/2 > longest }) {
+			timeouts.Add(1)
+			w.WriteHeader(http.StatusGatewayTimeout)
+			return
+		}
+		r.Body = io.NopCloser(bytes.NewReader(body))
+		relay.ServeHTTP(w, r)
+	}))
+	m.t.Cleanup(server.Close)
+	return server.URL
+}
+
+func TestACallThatTimesOutIsHalved(t *testing.T) {
+	t.Parallel()
+	m := newMarket(t, devnet.Options{})
+	m.trade(20*time.Minute, 1)
+	m.pass(1)
+	m.finalize()
+	var timeouts atomic.Int64
+	// The bitmap of the pool on Uniswap v4 has 116 words.
+	ix := harness.New(t, spec, m.impatient(100*32, &timeouts), m.listed())
+	ix.Once()
+	assert.Positive(t, timeouts.Load())
+	assert.Equal(t, []string{"t|3"}, ix.Rows(`SELECT bool_and(fee_exact), count(balance0) FROM pool_hour`))
 }

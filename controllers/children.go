@@ -84,11 +84,13 @@ func apply[O client.Object, C configuration](ctx context.Context, c children, cu
 	return c.peek(ctx, name, current)
 }
 
-// deploy gives each configuration a Secret of its own. Pods read their files again when they change, so a shared one
+// deploy gives each configuration Secrets of its own. Pods read their files again when they change, so shared ones
 // would hand the old pods a wrong password while the new ones fail to prove it.
-func (c children) deploy(ctx context.Context, deployment *appsv1.Deployment, pod *podTemplate, secret string, manifest []byte) error {
-	if err := apply(ctx, c, &corev1.Secret{}, corev1ac.ExtractSecret, buildSecret(c.ci, secret, configComponent, manifestKey, manifest)); err != nil {
-		return err
+func (c children) deploy(ctx context.Context, deployment *appsv1.Deployment, pod *podTemplate, config values) error {
+	for name, data := range config {
+		if err := apply(ctx, c, &corev1.Secret{}, corev1ac.ExtractSecret, buildSecret(c.ci, name, configComponent, data)); err != nil {
+			return err
+		}
 	}
 	if err := apply(ctx, c, deployment, appsv1ac.ExtractDeployment, buildDeployment(c.ci, pod)); err != nil || !rolledOut(deployment) {
 		return err
@@ -99,7 +101,7 @@ func (c children) deploy(ctx context.Context, deployment *appsv1.Deployment, pod
 		return err
 	}
 	for _, old := range secrets.Items {
-		if old.Name == secret {
+		if config[old.Name] != nil {
 			continue
 		}
 		if err := c.remove(ctx, old.Name, &corev1.Secret{}); err != nil {

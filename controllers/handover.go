@@ -34,7 +34,7 @@ type values map[string]map[string][]byte
 type handover struct {
 	// manifest is the resource with the endpoints that have passed, followed by the Secrets' keys that it uses.
 	manifest []byte
-	// configMaps are mounted, since together they may be larger than a Secret can be.
+	// configMaps go beside it, since together they may be larger than a Secret can be.
 	configMaps values
 	passes     []byte
 	// settled is the manifest without what may change while a pod runs.
@@ -67,6 +67,10 @@ func newHandover(ci *v1alpha1.ChainIndexer, read inputs, passed passes) (h *hand
 	}
 	if h.manifest, err = render(given, secrets); err != nil {
 		return nil, err
+	}
+	if len(h.manifest) > corev1.MaxSecretSize {
+		return nil, invalid(fmt.Errorf("the spec and its Secrets' keys take %d KiB, and the limit is %d: move addresses, values and ABIs to ConfigMaps",
+			len(h.manifest)>>10, corev1.MaxSecretSize>>10))
 	}
 	h.passes, err = json.Marshal(passed)
 	return h, err
@@ -111,6 +115,18 @@ func (h *handover) secretName(ci *v1alpha1.ChainIndexer, salt types.UID) string 
 	fmt.Fprintf(hash, "%s %q %q", salt, h.settled, h.configMaps) // fmt sorts maps
 	return fmt.Sprintf("%s-%.8x", workloadName(ci), hash.Sum(nil))
 }
+
+// secrets returns the data of the configuration's Secrets, by name. Each ConfigMap is copied into one: mounted itself,
+// a bad edit or its deletion would keep a pod from starting again.
+func (h *handover) secrets(name string) values {
+	secrets := values{name: {manifestKey: h.manifest}}
+	for i, configMap := range slices.Sorted(maps.Keys(h.configMaps)) {
+		secrets[copyName(name, i)] = h.configMaps[configMap]
+	}
+	return secrets
+}
+
+func copyName(secret string, configMap int) string { return fmt.Sprintf("%s-%d", secret, configMap) }
 
 // passesIn returns nothing for a missing or damaged record, which only costs a probe.
 func passesIn(secret *corev1.Secret) passes {

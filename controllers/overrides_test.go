@@ -47,6 +47,22 @@ func TestOverridesReachAPodThatIsStillRestricted(t *testing.T) {
 	}, pod.Spec.Containers[0].Env)
 }
 
+func TestDefaultResourcesGiveWayToAnOverride(t *testing.T) {
+	memory := func(amount string) corev1.ResourceList {
+		return corev1.ResourceList{corev1.ResourceMemory: resource.MustParse(amount)}
+	}
+	for want, own := range map[string]v1alpha1.Resources{
+		"2Gi to 2Gi":     {Requests: memory("2Gi")},
+		"128Mi to 128Mi": {Limits: memory("128Mi")},
+		"512Mi to 1Gi":   {Requests: memory("512Mi")},
+		"2Gi to 4Gi":     {Requests: memory("2Gi"), Limits: memory("4Gi")},
+	} {
+		ci := &v1alpha1.ChainIndexer{Spec: v1alpha1.ChainIndexerSpec{PodTemplate: &v1alpha1.PodTemplate{Resources: &own}}}
+		requests, limits := podBuilder{PodOptions: podOptions, ci: ci}.resources()
+		assert.Equal(t, want, requests.Memory().String()+" to "+limits.Memory().String())
+	}
+}
+
 func TestOverridesCannotRaisePrivilege(t *testing.T) {
 	pod := func(fields string) *v1alpha1.PodTemplate { return patched(`{"spec": {` + fields + `}}`) }
 	container := func(fields string) *v1alpha1.PodTemplate {

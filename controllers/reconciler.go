@@ -132,7 +132,8 @@ func (r *reconciler) converge(ctx context.Context, ci *v1alpha1.ChainIndexer, fo
 	if err != nil {
 		return 0, err
 	}
-	if err := apply(ctx, owned, record, corev1ac.ExtractSecret, buildSecret(ci, workloadName(ci), indexerComponent, passesKey, h.passes)); err != nil {
+	passed := buildSecret(ci, workloadName(ci), indexerComponent, map[string][]byte{passesKey: h.passes})
+	if err := apply(ctx, owned, record, corev1ac.ExtractSecret, passed); err != nil {
 		return 0, err
 	}
 	pods := podBuilder{PodOptions: r.pod, ci: ci, secret: h.secretName(ci, record.UID), configMaps: h.configMaps, patch: patch}
@@ -143,7 +144,7 @@ func (r *reconciler) converge(ctx context.Context, ci *v1alpha1.ChainIndexer, fo
 	if patience > 0 && pod.Annotations[revisionAnnotation] != deployment.Spec.Template.Annotations[revisionAnnotation] {
 		return patience, nil
 	}
-	if err := owned.deploy(ctx, deployment, pod, pods.secret, h.manifest); err != nil {
+	if err := owned.deploy(ctx, deployment, pod, h.secrets(pods.secret)); err != nil {
 		return 0, err
 	}
 	found.deployment, found.handedOver = deployment, true

@@ -3,6 +3,7 @@ package controllers
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -26,19 +27,12 @@ func (w *world) mounted() *v1alpha1.ChainIndexer {
 		require.NoError(w, os.WriteFile(path, content, 0o644))
 	}
 	for _, source := range w.deployment().Spec.Template.Spec.Volumes[0].Projected.Sources {
-		if source.Secret != nil {
-			secret := &corev1.Secret{ObjectMeta: w.named(source.Secret.Name)}
-			require.NoError(w, admin.Get(w.Context(), client.ObjectKeyFromObject(secret), secret))
-			for _, item := range source.Secret.Items {
-				assert.NotContains(w, string(secret.Data[item.Key]), "unused")
-				write(item, secret.Data[item.Key])
-			}
-			continue
-		}
-		configMap := &corev1.ConfigMap{ObjectMeta: w.named(source.ConfigMap.Name)}
-		require.NoError(w, admin.Get(w.Context(), client.ObjectKeyFromObject(configMap), configMap))
-		for _, item := range source.ConfigMap.Items {
-			write(item, []byte(configMap.Data[item.Key]))
+		secret := &corev1.Secret{ObjectMeta: w.named(source.Secret.Name)}
+		require.NoError(w, admin.Get(w.Context(), client.ObjectKeyFromObject(secret), secret))
+		for _, item := range source.Secret.Items {
+			require.Contains(w, secret.Data, item.Key)
+			assert.NotContains(w, string(secret.Data[item.Key]), "unused")
+			write(item, secret.Data[item.Key])
 		}
 	}
 	ci, err := manifest.Load([]string{folder}, nil)
@@ -137,7 +131,10 @@ func TestMistakesAreNamedInStatus(t *testing.T) {
 		"a CA that is none":               {func(s *spec) { s.Database.CAFrom = fromSecret("pg") }, reasonInvalidSpec, "no PEM certificate"},
 		"a patch that raises privilege":   {func(s *spec) { s.PodTemplate = patched(`{"spec": {"hostNetwork": true}}`) }, reasonInvalidSpec, "spec.hostNetwork"},
 		"a label that Kubernetes refuses": {func(s *spec) { s.PodTemplate = &v1alpha1.PodTemplate{Labels: map[string]string{"a": "b c"}} }, reasonInvalidSpec, `"b c"`},
-		"a wrong chain id":                {func(s *spec) { s.ChainID = 8453 }, "WrongChain", "31337"},
+		"a spec too large for a Secret": {func(s *spec) {
+			s.Contracts[0].ABI = v1alpha1.ABI{JSON: `{"bytecode":"` + strings.Repeat("0", 1<<20) + `","abi":["event E()"]}`}
+		}, reasonInvalidSpec, "to ConfigMaps"},
+		"a wrong chain id": {func(s *spec) { s.ChainID = 8453 }, "WrongChain", "31337"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -197,9 +194,20 @@ func TestWatchlistIsAwaitedMountedAndFollowed(t *testing.T) {
 	watchlist := &corev1.ConfigMap{ObjectMeta: w.named("watchlist"), Data: map[string]string{"all": ""}}
 	require.NoError(t, admin.Create(t.Context(), watchlist))
 	w.awaitRollout(1)
+	assert.Empty(t, w.mounted().Spec.Contracts[0].Where[0].In)
+	first := w.deployment().Spec.Template.Spec.Volumes[0].Projected.Sources[1].Secret.Name
 	watchlist.Data["all"] = token
 	require.NoError(t, admin.Update(t.Context(), watchlist))
 	w.awaitRollout(2)
+	w.settle(1)
+	w.until(func() bool { return owned[corev1.Secret](w, first) == nil })
+
+	t.Log("a pod can start again after a bad edit of the list, and after its deletion")
+	watchlist.Data["all"] = "0x1234"
+	require.NoError(t, admin.Update(t.Context(), watchlist))
+	w.awaitNotReady(reasonInvalidSpec, "0x1234")
+	require.NoError(t, admin.Delete(t.Context(), watchlist))
+	w.awaitNotReady(reasonReferenceNotFound, "keeps its previous configuration")
 	assert.Equal(t, []string{token}, w.mounted().Spec.Contracts[0].Where[0].In)
 }
 

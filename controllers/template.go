@@ -150,11 +150,22 @@ func (b podBuilder) container() *corev1ac.ContainerApplyConfiguration {
 	return container
 }
 
+// resources lets a default give way where it would put a request above its limit.
 func (b podBuilder) resources() (requests, limits corev1.ResourceList) {
 	requests, limits = corev1.ResourceList{}, corev1.ResourceList{}
 	maps.Copy(requests, b.Resources.Requests)
 	maps.Copy(limits, b.Resources.Limits)
 	if own := b.overrides().Resources; own != nil {
+		for name, request := range own.Requests {
+			if limit, set := limits[name]; set && request.Cmp(limit) > 0 {
+				limits[name] = request
+			}
+		}
+		for name, limit := range own.Limits {
+			if request, set := requests[name]; set && request.Cmp(limit) > 0 {
+				requests[name] = limit
+			}
+		}
 		maps.Copy(requests, own.Requests)
 		maps.Copy(limits, own.Limits)
 	}
@@ -165,12 +176,12 @@ func (b podBuilder) resources() (requests, limits corev1.ResourceList) {
 func (b podBuilder) configVolume() *corev1ac.ProjectedVolumeSourceApplyConfiguration {
 	volume := corev1ac.ProjectedVolumeSource().WithSources(corev1ac.VolumeProjection().WithSecret(
 		corev1ac.SecretProjection().WithName(b.secret).WithItems(corev1ac.KeyToPath().WithKey(manifestKey).WithPath(manifestKey))))
-	for _, name := range slices.Sorted(maps.Keys(b.configMaps)) {
-		configMap := corev1ac.ConfigMapProjection().WithName(name)
+	for i, name := range slices.Sorted(maps.Keys(b.configMaps)) {
+		copied := corev1ac.SecretProjection().WithName(copyName(b.secret, i))
 		for _, key := range slices.Sorted(maps.Keys(b.configMaps[name])) {
-			configMap.WithItems(corev1ac.KeyToPath().WithKey(key).WithPath(path.Join(manifest.ConfigMapFolder, name, key)))
+			copied.WithItems(corev1ac.KeyToPath().WithKey(key).WithPath(path.Join(manifest.ConfigMapFolder, name, key)))
 		}
-		volume.WithSources(corev1ac.VolumeProjection().WithConfigMap(configMap))
+		volume.WithSources(corev1ac.VolumeProjection().WithSecret(copied))
 	}
 	return volume
 }

@@ -30,5 +30,5 @@ func (c children) withToken(ctx context.Context) (*v1alpha1.ChainIndexer, error)
 	}
 	ci := c.ci.DeepCopy()
 	ci.Spec.API.TokenFrom = &v1alpha1.SecretSource{SecretKeyRef: v1alpha1.KeyRef{Name: name, Key: tokenKey}}
-	return ci, apply(ctx, c, secret, corev1ac.ExtractSecret, buildSecret(c.ci, name, tokenComponent, tokenKey, token))
+	return ci, apply(ctx, c, secret, corev1ac.ExtractSecret, buildSecret(c.ci, name, tokenComponent, map[string][]byte{tokenKey: token}))
 }

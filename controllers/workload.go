@@ -65,11 +65,11 @@ func ownedBy(ci *v1alpha1.ChainIndexer) *metav1ac.OwnerReferenceApplyConfigurati
 		WithName(ci.Name).WithUID(ci.UID).WithController(true)
 }
 
-func buildSecret(ci *v1alpha1.ChainIndexer, name, component, key string, value []byte) *corev1ac.SecretApplyConfiguration {
+func buildSecret(ci *v1alpha1.ChainIndexer, name, component string, data map[string][]byte) *corev1ac.SecretApplyConfiguration {
 	return corev1ac.Secret(name, ci.Namespace).
 		WithLabels(labelsOf(ci.Name, component)).
 		WithOwnerReferences(ownedBy(ci)).
-		WithData(map[string][]byte{key: value})
+		WithData(data)
 }
 
 func buildDeployment(ci *v1alpha1.ChainIndexer, pod *podTemplate) *appsv1ac.DeploymentApplyConfiguration {

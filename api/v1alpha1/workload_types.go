@@ -38,7 +38,8 @@ type PodTemplate struct {
 	// +kubebuilder:validation:MaxProperties=64
 	Annotations map[string]string `json:"annotations,omitempty"`
 
-	// Requests and limits, each of which replaces the operator's default. GOMEMLIMIT is 90% of the memory limit.
+	// Requests and limits, each of which replaces the operator's default. A default limit rises to meet a request, and a
+	// default request falls to meet a limit. GOMEMLIMIT is 90% of the memory limit.
 	Resources *Resources `json:"resources,omitempty"`
 
 	// The labels that a node must have.

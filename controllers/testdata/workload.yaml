@@ -31,7 +31,7 @@ spec:
   template:
     metadata:
       annotations:
-        chainindexer.dev/revision: 4143294f29721d56
+        chainindexer.dev/revision: fc5117a6743d74f8
       labels:
         app.kubernetes.io/component: indexer
         app.kubernetes.io/instance: base
@@ -134,11 +134,11 @@ spec:
               - key: manifest.yaml
                 path: manifest.yaml
               name: base-indexer-8e06173053dd513c
-          - configMap:
+          - secret:
               items:
               - key: token.json
                 path: configmaps/abis/token.json
-              name: abis
+              name: base-indexer-8e06173053dd513c-0
 ---
 apiVersion: v1
 kind: Service
@@ -221,7 +221,7 @@ spec:
   template:
     metadata:
       annotations:
-        chainindexer.dev/revision: 51b6c25446de45f4
+        chainindexer.dev/revision: 42a8330a14f8c0cb
       labels:
         app.kubernetes.io/component: worker
         app.kubernetes.io/instance: base
@@ -293,11 +293,11 @@ spec:
               - key: manifest.yaml
                 path: manifest.yaml
               name: base-indexer-8e06173053dd513c
-          - configMap:
+          - secret:
               items:
               - key: token.json
                 path: configmaps/abis/token.json
-              name: abis
+              name: base-indexer-8e06173053dd513c-0
   ttlSecondsAfterFinished: 600
 ---
 apiVersion: chainindexer.dev/v1alpha1

@@ -18,17 +18,17 @@ type NATS struct {
 	t       testing.TB
 	options *server.Options
 	server  *server.Server
-	// The credentials of a user of its account, and of another's.
-	user, stranger []byte
+	// The credentials of a user of its account, of another's, and of one that may have no connection.
+	user, stranger, excess []byte
 }
 
 // NewNATS starts a server.
 func NewNATS(t testing.TB) *NATS {
 	operator, accounts := must(nkeys.CreateOperator()), &server.MemAccResolver{}
-	account := func(limits jwt.JetStreamLimits) nkeys.KeyPair {
+	account := func(connections int64, limits jwt.JetStreamLimits) nkeys.KeyPair {
 		key := must(nkeys.CreateAccount())
 		claims := jwt.NewAccountClaims(must(key.PublicKey()))
-		claims.Limits.JetStreamLimits = limits
+		claims.Limits.Conn, claims.Limits.JetStreamLimits = connections, limits
 		require.NoError(t, accounts.Store(claims.Subject, must(claims.Encode(operator))))
 		return key
 	}
@@ -36,22 +36,25 @@ func NewNATS(t testing.TB) *NATS {
 		key := must(nkeys.CreateUser())
 		return must(jwt.FormatUserConfig(must(jwt.NewUserClaims(must(key.PublicKey())).Encode(account)), must(key.Seed())))
 	}
-	n := &NATS{t: t, user: userOf(account(jwt.JetStreamLimits{DiskStorage: -1, Streams: -1, Consumer: -1})), stranger: userOf(must(nkeys.CreateAccount()))}
+	n := &NATS{
+		t: t, user: userOf(account(jwt.NoLimit, jwt.JetStreamLimits{DiskStorage: -1, Streams: -1, Consumer: -1})),
+		stranger: userOf(must(nkeys.CreateAccount())), excess: userOf(account(0, jwt.JetStreamLimits{})),
+	}
 	n.options = &server.Options{
 		Host: "127.0.0.1", Port: FreePort(t), NoSigs: true, JetStream: true, StoreDir: t.TempDir(), TLSConfig: mutualTLS(), TLSTimeout: 30, AuthTimeout: 30,
 		TrustedOperators: []*jwt.OperatorClaims{jwt.NewOperatorClaims(must(operator.PublicKey()))},
-		AccountResolver:  accounts, SystemAccount: must(account(jwt.JetStreamLimits{}).PublicKey()),
+		AccountResolver:  accounts, SystemAccount: must(account(jwt.NoLimit, jwt.JetStreamLimits{}).PublicKey()),
 	}
 	n.Start()
 	t.Cleanup(n.Stop)
-	n.SetStream("events", -1)
+	n.SetStream("events", jetstream.StreamConfig{})
 	return n
 }
 
 // Sink implements Broker.
 func (n *NATS) Sink() (fields, secrets string) {
 	return fmt.Sprintf("%s, nats: {url: 'tls://127.0.0.1:%d', subject: events, credentialsFrom: %s}", TLS, n.options.Port, From("nats", "user")),
-		Secret("nats", map[string]string{"user": string(n.user), "stranger": string(n.stranger)})
+		Secret("nats", map[string]string{"user": string(n.user), "stranger": string(n.stranger), "excess": string(n.excess)})
 }
 
 // Start implements Broker.
@@ -75,8 +78,9 @@ func (n *NATS) connect() jetstream.JetStream {
 }
 
 // SetStream creates or changes the stream of a subject.
-func (n *NATS) SetStream(subject string, maxMessageBytes int32) {
-	_, err := n.connect().CreateOrUpdateStream(n.t.Context(), jetstream.StreamConfig{Name: subject, Subjects: []string{subject + ".>"}, MaxMsgSize: maxMessageBytes})
+func (n *NATS) SetStream(subject string, config jetstream.StreamConfig) {
+	config.Name, config.Subjects = subject, []string{subject + ".>"}
+	_, err := n.connect().CreateOrUpdateStream(n.t.Context(), config)
 	require.NoError(n.t, err)
 }
 

@@ -101,6 +101,14 @@ func (r *RabbitMQ) Start() {
 // Stop implements Broker.
 func (r *RabbitMQ) Stop() { r.stop() }
 
+// RaiseAlarm restarts the server with a limit on free disk space that no machine meets.
+func (r *RabbitMQ) RaiseAlarm() {
+	r.Stop()
+	config := filepath.Join(filepath.Dir(r.log), "rabbitmq.conf")
+	require.NoError(r.t, os.WriteFile(config, append(must(os.ReadFile(config)), "disk_free_limit.absolute = 1000000GB\n"...), 0o600))
+	r.Start()
+}
+
 func (r *RabbitMQ) with(work func(*amqp.Channel)) {
 	conn := must(amqp.DialTLS(r.url(Password), mutualTLS()))
 	defer conn.Close()

@@ -50,7 +50,7 @@ func (h *Webhook) Sink() (fields, secrets string) {
 	return fmt.Sprintf("%s, webhook: {urlFrom: %s, secretFrom: %s, headersFrom: %s}", TLS, From(name, "url"), From(name, "secret"), From(name, "headers")),
 		Secret(name, map[string]string{
 			"url":    fmt.Sprintf("https://127.0.0.1:%d/%s", h.port, Password),
-			"secret": signingSecret("next") + "\n" + signingSecret("present"), "headers": "Authorization: Bearer " + Password,
+			"secret": signingSecret("next") + "\n" + signingSecret("present"), "headers": "Host: hooks.example\nAuthorization: Bearer " + Password,
 		})
 }
 
@@ -80,7 +80,7 @@ func (h *Webhook) serve(w http.ResponseWriter, r *http.Request) {
 	var batch struct{ Messages []json.RawMessage }
 	assert.NoError(h.t, must(standardwebhooks.NewWebhook(signingSecret("present"))).Verify(body, r.Header))
 	assert.NoError(h.t, json.Unmarshal(body, &batch))
-	assert.Equal(h.t, "POST /"+Password+" Bearer "+Password, r.Method+" "+r.URL.Path+" "+r.Header.Get("Authorization"))
+	assert.Equal(h.t, "POST hooks.example/"+Password+" Bearer "+Password, r.Method+" "+r.Host+r.URL.Path+" "+r.Header.Get("Authorization"))
 	take := func() {
 		h.mu.Lock()
 		defer h.mu.Unlock()

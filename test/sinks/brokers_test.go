@@ -4,14 +4,19 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"net"
 	"net/http"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/nats-io/nats.go/jetstream"
 	amqp "github.com/rabbitmq/amqp091-go"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kfake"
+	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/chainindexer/chainindexer/api/v1alpha1"
 	"github.com/chainindexer/chainindexer/test/brokers"
@@ -155,7 +160,16 @@ func testRefusals(t *testing.T, kafka *brokers.Kafka, nats *brokers.NATS, rabbit
 	w.contracts = append(w.contracts, marketContract())
 	require.NoError(t, kafka.CreateTopic("small", 1, map[string]string{"max.message.bytes": "4096"}))
 	require.NoError(t, kafka.CreateTopic("compacted", 1, map[string]string{"cleanup.policy": "compact"}))
-	nats.SetStream("small", 4096)
+	for topic, fault := range map[string]kfake.Fault{
+		"hidden":   {Keys: []kmsg.Key{kmsg.DescribeConfigs}, Resource: "hidden", Err: kerr.TopicAuthorizationFailed},
+		"degraded": {Keys: []kmsg.Key{kmsg.Produce}, Topic: "degraded", Err: kerr.NotEnoughReplicas},
+	} {
+		require.NoError(t, kafka.CreateTopic(topic, 1, nil))
+		fault.Count = -1
+		kafka.Fault(fault)
+	}
+	nats.SetStream("small", jetstream.StreamConfig{MaxMsgSize: 4096})
+	nats.SetStream("full", jetstream.StreamConfig{MaxMsgs: 2, Discard: jetstream.DiscardNew})
 	rabbit.Bind("sales", "market.*", nil)
 	rabbit.Bind("full", "#", amqp.Table{"x-max-length": 2, "x-overflow": "reject-publish"})
 
@@ -168,10 +182,14 @@ func testRefusals(t *testing.T, kafka *brokers.Kafka, nats *brokers.NATS, rabbit
 		"kafka-topic":       {kafka, "topic: events", "topic: absent", "Unroutable", "UNKNOWN_TOPIC", 0},
 		"kafka-compacted":   {kafka, "topic: events", "topic: compacted", "Refused", "cleanup.policy", 0},
 		"kafka-size":        {kafka, "topic: events", "topic: small", "TooLarge", "market.sale", before},
+		"kafka-settings":    {kafka, "topic: events", "topic: hidden", "Unauthorized", "DescribeConfigs", 0},
+		"kafka-replicas":    {kafka, "topic: events", "topic: degraded", "Refused", "NOT_ENOUGH_REPLICAS", 0},
 		"kafka-login":       {kafka, "key: password", "key: wrong", "Unreachable", "sasl", 0}, // the fake hangs up, where Kafka says why
 		"kafka-authority":   {kafka, brokers.TLS, "tls: {}", "Unreachable", "set tls.caFrom", 0},
 		"nats-subject":      {nats, "subject: events", "subject: absent", "Unroutable", "absent.token.transfer", 0},
 		"nats-size":         {nats, "subject: events", "subject: small", "TooLarge", "max_msg_size", before},
+		"nats-full":         {nats, "subject: events", "subject: full", "Refused", "maximum messages", 2},
+		"nats-connections":  {nats, "key: user", "key: excess", "Refused", "connections", 0},
 		"nats-login":        {nats, "key: user", "key: stranger", "Unauthorized", "credentials", 0},
 		"rabbitmq-exchange": {rabbit, "exchange: events", "exchange: absent", "Unroutable", "exchange", 0},
 		"rabbitmq-binding":  {rabbit, "exchange: events", "exchange: sales, routingKey: unbound", "Unroutable", "unbound", 0},
@@ -179,17 +197,39 @@ func testRefusals(t *testing.T, kafka *brokers.Kafka, nats *brokers.NATS, rabbit
 		"rabbitmq-size":     {rabbit, "exchange: events", "routingKey: events", "TooLarge", "max_message_size", before},
 		"rabbitmq-login":    {rabbit, "key: url", "key: wrong", "Unauthorized", "login", 0},
 	}
-	for name, c := range cases {
-		w.set(name, c.broker, "from: start", c.old, c.new)
+	try := func(some ...brokers.Broker) { // a resource has at most 16 sinks
+		clear(w.sinks)
+		for name, c := range cases {
+			if slices.Contains(some, c.broker) {
+				w.set(name, c.broker, "from: start", c.old, c.new)
+			}
+		}
+		w.start()
+		for name := range w.sinks {
+			c := cases[name]
+			status := awaitSink(w.Indexer, name, func(s v1alpha1.SinkStatus) bool { return reason(c.reason)(s) && int(s.Delivered) >= c.delivered })
+			assert.Contains(t, strings.ToLower(status.Message), strings.ToLower(c.message), name)
+			assert.EqualValues(t, c.delivered, status.Delivered, name)
+		}
 	}
-	w.start()
-	for name, c := range cases {
-		status := awaitSink(w.Indexer, name, func(s v1alpha1.SinkStatus) bool { return reason(c.reason)(s) && int(s.Delivered) >= c.delivered })
-		assert.Contains(t, strings.ToLower(status.Message), strings.ToLower(c.message), name)
-		assert.EqualValues(t, c.delivered, status.Delivered, name)
+	try(kafka, rabbit)
+	w.Stop()
+	try(nats)
+	for name, stream := range map[string]string{"nats-size": "small", "nats-full": "full"} {
+		nats.SetStream(stream, jetstream.StreamConfig{})
+		w.delivered(name)
+		assert.EqualValues(t, len(w.chain.Logs()), awaitSink(w.Indexer, name, reason("Delivering")).Delivered)
 	}
 
-	nats.SetStream("small", -1)
-	w.delivered("nats-size")
-	assert.EqualValues(t, len(w.chain.Logs()), awaitSink(w.Indexer, "nats-size", reason("Delivering")).Delivered)
+	t.Log("a Kafka broker that hangs is passed over, and RabbitMQ's alarm is named")
+	hanging, err := net.Listen("tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	defer hanging.Close()
+	w.set("kafka-seed", kafka, "from: start, timeout: 2s", "brokers: [", fmt.Sprintf("brokers: [%q, ", hanging.Addr()))
+	w.set("rabbitmq-alarm", rabbit, "timeout: 4s")
+	rabbit.RaiseAlarm()
+	w.apply()
+	awaitSink(w.Indexer, "rabbitmq-alarm", reason("Delivering"))
+	w.delivered("kafka-seed")
+	assert.Contains(t, awaitSink(w.Indexer, "rabbitmq-alarm", reason("Refused")).Message, "low on disk")
 }

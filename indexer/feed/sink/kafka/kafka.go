@@ -6,9 +6,11 @@ import (
 	"crypto/tls"
 	"errors"
 	"io"
+	"math/rand/v2"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -31,9 +33,14 @@ type sender struct {
 
 // Dial implements sink.Dial. The client's defaults make it idempotent, and have it wait for all in-sync replicas.
 func Dial(ctx context.Context, spec *v1alpha1.Sink, config *tls.Config) (sink.Sender, error) {
+	// The client tries them in order, so a first one that hangs would use up the timeout of every attempt.
+	seeds := slices.Clone(spec.Kafka.Brokers)
+	rand.Shuffle(len(seeds), func(i, j int) { seeds[i], seeds[j] = seeds[j], seeds[i] })
 	options := []kgo.Opt{
-		kgo.WithContext(ctx), kgo.ClientID("chainindexer"), kgo.SeedBrokers(spec.Kafka.Brokers...),
+		kgo.WithContext(ctx), kgo.ClientID("chainindexer"), kgo.SeedBrokers(seeds...),
 		kgo.DefaultProduceTopic(spec.Kafka.Topic), kgo.DisableClientMetrics(),
+		// Enough for a change of leader. By default a refusal such as too few replicas is retried for ever, unseen.
+		kgo.RecordRetries(3), kgo.MetadataMinAge(time.Second),
 	}
 	if config != nil {
 		options = append(options, kgo.DialTLSConfig(config))
@@ -63,7 +70,7 @@ func mechanism(login *v1alpha1.KafkaSASL) sasl.Mechanism {
 	return plain.Auth{User: login.Username, Pass: login.Password}.AsMechanism()
 }
 
-// inspect checks a topic, and returns its limit on a batch. A user who may not read its settings gets the default.
+// inspect checks a topic, and returns its limit on a batch.
 func inspect(ctx context.Context, topic string, options []kgo.Opt) (limit int, err error) {
 	client, err := kgo.NewClient(options...)
 	if err != nil {
@@ -82,13 +89,19 @@ func inspect(ctx context.Context, topic string, options []kgo.Opt) (limit int, e
 			return 0, err
 		}
 	}
-	limit = defaultBytes
 	settings, err := (&kmsg.DescribeConfigsRequest{Resources: []kmsg.DescribeConfigsRequestResource{
 		{ResourceType: kmsg.ConfigResourceTypeTopic, ResourceName: topic, ConfigNames: []string{"cleanup.policy", "max.message.bytes"}},
 	}}).RequestWith(ctx, client)
-	if err != nil || len(settings.Resources) == 0 {
-		return limit, ctx.Err()
+	if err != nil {
+		return 0, err
 	}
+	if len(settings.Resources) == 0 || settings.Resources[0].ErrorCode == kerr.TopicAuthorizationFailed.Code {
+		return 0, sink.Failf(sink.Unauthorized, "the user needs DescribeConfigs on the topic, to see that it is not compacted")
+	}
+	if err := kerr.ErrorForCode(settings.Resources[0].ErrorCode); err != nil {
+		return 0, err
+	}
+	limit = defaultBytes
 	for _, setting := range settings.Resources[0].Configs {
 		switch {
 		case setting.Value == nil:

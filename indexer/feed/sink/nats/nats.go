@@ -87,6 +87,8 @@ func explain(err error) error {
 		return sink.Failf(sink.Unauthorized, "the user must be allowed to publish to the subject, and to subscribe to _INBOX.>")
 	case strings.HasPrefix(strings.ToLower(err.Error()), "nats: auth"): // at the login these are not the client's sentinels
 		return sink.Failf(sink.Unauthorized, "the server refuses the credentials")
+	case strings.Contains(strings.ToLower(err.Error()), "connections exceeded"):
+		return sink.Failf(sink.Refused, "the server or the account has all the connections that it allows")
 	case errors.Is(err, nats.ErrNoServers):
 		return sink.Failf(sink.Unreachable, "%s", syscall.ECONNREFUSED)
 	case errors.Is(err, nats.ErrSecureConnWanted):

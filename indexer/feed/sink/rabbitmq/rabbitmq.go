@@ -8,6 +8,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"time"
 
 	amqp "github.com/rabbitmq/amqp091-go"
 
@@ -22,18 +23,23 @@ type sender struct {
 	// returned has room for all that is in flight, since the client reads nothing more while it is full.
 	returned chan amqp.Return
 	closed   chan *amqp.Error
+	// connection ends with the reason for hanging up.
+	connection context.Context
 }
 
 // Dial implements sink.Dial.
 func Dial(ctx context.Context, spec *v1alpha1.Sink, config *tls.Config) (sink.Sender, error) {
+	ctx, hangUp := context.WithCancelCause(ctx)
 	conn, err := amqp.DialConfig(spec.RabbitMQ.URL, amqp.Config{
 		TLSClientConfig: config, Dial: sink.Dialer{Context: ctx}.Dial, Locale: "en_US",
 		Properties: amqp.Table{"connection_name": "chainindexer " + spec.Name},
 	})
 	if err != nil {
+		hangUp(nil)
 		return nil, explain(err)
 	}
-	s := &sender{spec: spec.RabbitMQ}
+	go watchAlarms(conn.NotifyBlocked(make(chan amqp.Blocking, 1)), spec.Timeout.Duration/2, hangUp)
+	s := &sender{spec: spec.RabbitMQ, connection: ctx}
 	if s.channel, err = conn.Channel(); err != nil {
 		return nil, explain(err)
 	}
@@ -42,7 +48,21 @@ func Dial(ctx context.Context, spec *v1alpha1.Sink, config *tls.Config) (sink.Se
 	return s, explain(s.channel.Confirm(false))
 }
 
-func (s *sender) Send(ctx context.Context, records []sink.Record) (int, error) {
+// watchAlarms sits out a short alarm, and names a longer one before the timeout would blame the network: under an
+// alarm the broker reads nothing more from a publisher.
+func watchAlarms(alarms <-chan amqp.Blocking, patience time.Duration, hangUp context.CancelCauseFunc) {
+	timer := time.AfterFunc(patience, func() {
+		hangUp(sink.Failf(sink.Refused, "the broker blocks all publishers, since it is low on disk or memory"))
+	})
+	timer.Stop()
+	for alarm := range alarms {
+		if timer.Stop(); alarm.Active {
+			timer.Reset(patience)
+		}
+	}
+}
+
+func (s *sender) Send(_ context.Context, records []sink.Record) (int, error) {
 	records, err := s.window.Take(records)
 	if err != nil {
 		return 0, err
@@ -75,12 +95,12 @@ func (s *sender) Send(ctx context.Context, records []sink.Record) (int, error) {
 	case !s.channel.IsClosed() && count < len(confirmations):
 		return count, sink.Failf(sink.Refused, "the broker rejected a message: a queue may be full")
 	}
+	var cause *amqp.Error
 	select {
-	case <-ctx.Done():
-		return count, ctx.Err()
-	case cause := <-s.closed:
-		return count, explain(cmp.Or(cause, amqp.ErrClosed))
+	case <-s.connection.Done():
+	case cause = <-s.closed:
 	}
+	return count, cmp.Or(context.Cause(s.connection), explain(cmp.Or(cause, amqp.ErrClosed)))
 }
 
 func (s *sender) routingKey(r sink.Record) string { return cmp.Or(s.spec.RoutingKey, r.Subject) }

@@ -3,6 +3,7 @@ package webhook
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/tls"
 	"fmt"
@@ -97,6 +98,7 @@ func (s *sender) request(ctx context.Context, id string, body []byte) (*http.Req
 	request.Header.Set("User-Agent", "chainindexer")
 	request.Header["Idempotency-Key"] = nil // not sent; it lets net/http retry when an idle connection turns out closed
 	maps.Copy(request.Header, s.spec.Headers)
+	request.Host = cmp.Or(request.Header.Get("Host"), request.Host) // net/http ignores the header
 	request.Header.Set("Content-Type", "application/json")
 	request.Header.Set(standardwebhooks.HeaderWebhookID, id)
 	request.Header.Set(standardwebhooks.HeaderWebhookTimestamp, strconv.FormatInt(now.Unix(), 10))

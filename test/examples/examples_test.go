@@ -36,13 +36,6 @@ func row(values ...any) string {
 	return strings.Join(columns, "|")
 }
 
-func words(hashes ...chain.Hash) (data []byte) {
-	for _, hash := range hashes {
-		data = append(data, hash[:]...)
-	}
-	return data
-}
-
 // answerTokenCalls has USDC and WETH answer symbol() and decimals(), and every other contract revert.
 func answerTokenCalls(_ chain.Header, to chain.Address, input []byte) ([]byte, error) {
 	token, known := map[chain.Address]struct {
@@ -51,9 +44,9 @@ func answerTokenCalls(_ chain.Header, to chain.Address, input []byte) ([]byte, e
 	}{usdc: {"USDC", 6}, weth: {"WETH", 18}}[to]
 	switch {
 	case known && bytes.HasPrefix(fakechain.Topic("symbol()").Bytes(), input):
-		return slices.Concat(words(fakechain.Word(32), fakechain.Word(4)), common.RightPadBytes([]byte(token.symbol), 32)), nil
+		return slices.Concat(fakechain.Words(fakechain.Word(32), fakechain.Word(4)), common.RightPadBytes([]byte(token.symbol), 32)), nil
 	case known && bytes.HasPrefix(fakechain.Topic("decimals()").Bytes(), input):
-		return words(fakechain.Word(token.decimals)), nil
+		return fakechain.Words(fakechain.Word(token.decimals)), nil
 	}
 	return nil, errors.New("no such function")
 }
@@ -95,12 +88,12 @@ func TestAllUniswapV3Pools(t *testing.T) {
 	t.Parallel()
 	created := func(pool, token0, token1 chain.Address, fee uint64) fakechain.Log {
 		return fakechain.Event(common.HexToAddress("0x1F98431c8aD98523631AE4a59f267346ea31F984"),
-			words(fakechain.Word(10), fakechain.AddressWord(pool)), fakechain.Topic("PoolCreated(address,address,uint24,int24,address)"),
+			fakechain.Words(fakechain.Word(10), fakechain.AddressWord(pool)), fakechain.Topic("PoolCreated(address,address,uint24,int24,address)"),
 			fakechain.AddressWord(token0), fakechain.AddressWord(token1), fakechain.Word(fee))
 	}
 	swap := func(pool chain.Address, sqrtPrice int64) fakechain.Log {
 		price, one := common.BigToHash(new(big.Int).Lsh(big.NewInt(sqrtPrice), 96)), fakechain.Word(1)
-		return fakechain.Event(pool, words(one, one, price, one, one),
+		return fakechain.Event(pool, fakechain.Words(one, one, price, one, one),
 			fakechain.Topic("Swap(address,address,int256,int256,uint160,uint128,int24)"), fakechain.AddressWord(alice), fakechain.AddressWord(bob))
 	}
 	ether := common.HexToAddress("0x88e6A0c2dDD26FEEb64F039a2c41296FcB3f5640")

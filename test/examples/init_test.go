@@ -67,7 +67,7 @@ func TestInitThenRunOnGoEthereum(t *testing.T) {
 	deployed := node.Head().Number.Uint64()
 	for value := range uint64(5) { // the last is in the tip
 		topics := []chain.Hash{devnet.TransferTopic, fakechain.AddressWord(alice), fakechain.AddressWord(bob)}
-		require.NoError(t, node.Mine(devnet.Emit(emitter, topics, words(fakechain.Word(value)))))
+		require.NoError(t, node.Mine(devnet.Emit(emitter, topics, fakechain.Words(fakechain.Word(value)))))
 	}
 	clamping := httptest.NewServer(devnet.Clamping(node))
 	t.Cleanup(clamping.Close)

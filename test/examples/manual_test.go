@@ -92,6 +92,27 @@ func TestTheReadmesManifestAnswersTheManualsQueries(t *testing.T) {
 	}
 }
 
+func TestTheQueriesOfTheABIPage(t *testing.T) {
+	t.Parallel()
+	w, odd := fakechain.Word, common.BytesToHash(common.RightPadBytes([]byte("a\x00b"), 32))
+	c := fakechain.New(t)
+	c.MineLogs(
+		fakechain.Event(alice, fakechain.Words(w(32), w(1), w(7)), fakechain.Topic("OrderFulfilled((uint256)[])")),
+		fakechain.Event(bob, fakechain.Words(w(64), w(128), w(3), odd, w(1), w(32), w(32), w(3), odd), fakechain.Topic("Listed(string,(string)[])")))
+	c.MineEmpty(200)
+	ix := harness.New(t, `chainId: %d
+		endpoints: [{name: main, url: %q}]
+		contracts:
+		- {name: seaport, addresses: [%q], abi: {signatures: ["OrderFulfilled((uint256 amount)[] consideration)"]}}
+		- {name: registry, addresses: [%q], abi: {signatures: ["Listed(string name, (string label)[] items)"]}}`, c.ID(), c.Endpoint().URL(), alice, bob)
+	ix.Once()
+	var rows []string
+	for _, sql := range blocks(t, "sql", read(t, "docs/abi.md")) {
+		rows = append(rows, ix.Rows(sql)...)
+	}
+	assert.Equal(t, []string{"7", `\x610062|\x610062`}, rows)
+}
+
 func TestTheManualsCommandsAndFlagsExist(t *testing.T) {
 	t.Parallel()
 	shell := strings.Join(blocks(t, "sh", readAll(t, "README.md", "docs/*.md")), "")

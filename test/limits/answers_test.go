@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/coder/websocket"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -53,6 +54,31 @@ func TestEndlessAnswersToAProbe(t *testing.T) {
 			requireRefusal(t, "the answer is over", nil, "probe", endpoint.URL)
 		})
 	}
+}
+
+func TestAnOversizedNoticeCostsOnlyItsSocket(t *testing.T) {
+	t.Parallel()
+	c := fakechain.New(t)
+	c.MineEmpty(200)
+	socket := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		conn, err := websocket.Accept(w, r, nil)
+		if err != nil {
+			return
+		}
+		defer func() { _ = conn.CloseNow() }()
+		_, _, _ = conn.Read(r.Context())
+		_ = conn.Write(r.Context(), websocket.MessageText, []byte(`{"id":1,"result":"0x1"}`))
+		_ = conn.Write(r.Context(), websocket.MessageText, []byte("{}"+strings.Repeat(" ", 8<<20)))
+		_, _, _ = conn.Read(r.Context()) // until the indexer hangs up
+	}))
+	t.Cleanup(socket.Close)
+	ix := harness.Start(t, `chainId: %d
+		headDepth: 0
+		pollInterval: 50ms
+		endpoints: [{name: main, url: %q, wsURL: %q}]
+		contracts: [{name: token, allAddresses: true, abi: {standard: erc20}}]`, c.ID(), c.Endpoint().URL(), "ws://"+socket.Listener.Addr().String())
+	ix.AwaitMetric(`subscription_disconnects_total{endpoint="main"}`, 1)
+	ix.AwaitScanned(c.MineEmpty(1))
 }
 
 func TestIndexingOutlastsAGzipBomb(t *testing.T) {

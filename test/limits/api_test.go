@@ -63,5 +63,38 @@ func TestRequests(t *testing.T) {
 			assert.Contains(t, fmt.Sprintf("%.1000s", text), r.want)
 		})
 	}
-	assert.NoError(t, serving())
+	t.Run("many waiting", func(t *testing.T) { testWaitingRequests(t, ix, list) })
+	ix.Await(serving)
+}
+
+// ask returns a reply's status and body, or why there is none. Its request ends with the test.
+func ask(t *testing.T, ix *harness.Indexer, path string) string {
+	request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, "http://"+ix.Address("listen")+path, nil)
+	if err != nil {
+		return err.Error()
+	}
+	reply, err := http.DefaultClient.Do(request)
+	if err != nil {
+		return err.Error()
+	}
+	defer reply.Body.Close()
+	text, _ := io.ReadAll(reply.Body)
+	return reply.Status + " " + string(text)
+}
+
+func testWaitingRequests(t *testing.T, ix *harness.Indexer, path string) {
+	const limit, excess = 512, 8
+	tx, err := ix.DB.Begin(t.Context())
+	require.NoError(t, err)
+	defer func() { assert.NoError(t, tx.Rollback(t.Context())) }()
+	_, err = tx.Exec(t.Context(), "LOCK c_e")
+	require.NoError(t, err)
+	replies := make(chan string, limit+excess)
+	for range cap(replies) {
+		go func() { replies <- ask(t, ix, path) }()
+	}
+	for range excess {
+		assert.Regexp(t, "^503 .* 512 may wait", <-replies)
+	}
+	assert.Empty(t, replies, "the others wait")
 }

@@ -20,6 +20,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/chainindexer/chainindexer/test/fakechain"
+	"github.com/chainindexer/chainindexer/test/must"
 )
 
 // Password is in every login. The harness fails a test whose process prints it.
@@ -57,27 +58,20 @@ func TLSSecret() string {
 
 // identity is one self-signed certificate that serves as authority, server and client.
 var identity = sync.OnceValues(func() (certificate, key []byte) {
-	private := must(ecdsa.GenerateKey(elliptic.P256(), rand.Reader))
+	private := must.Get(ecdsa.GenerateKey(elliptic.P256(), rand.Reader))
 	template := &x509.Certificate{
 		Subject: pkix.Name{CommonName: "brokers"}, NotBefore: time.Now().Add(-time.Hour), NotAfter: time.Now().Add(24 * time.Hour),
 		IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)}, IsCA: true, BasicConstraintsValid: true,
 	}
-	return pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: must(x509.CreateCertificate(rand.Reader, template, template, private.Public(), private))}),
-		pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: must(x509.MarshalPKCS8PrivateKey(private))})
+	return pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: must.Get(x509.CreateCertificate(rand.Reader, template, template, private.Public(), private))}),
+		pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: must.Get(x509.MarshalPKCS8PrivateKey(private))})
 })
 
 // mutualTLS does for either side.
 func mutualTLS() *tls.Config {
-	pair, roots := must(tls.X509KeyPair(identity())), x509.NewCertPool()
+	pair, roots := must.Get(tls.X509KeyPair(identity())), x509.NewCertPool()
 	roots.AddCert(pair.Leaf)
 	return &tls.Config{Certificates: []tls.Certificate{pair}, RootCAs: roots, ClientCAs: roots, ClientAuth: tls.RequireAndVerifyClientCert}
-}
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
 }
 
 // FreePort returns a loopback port on which nothing listens.

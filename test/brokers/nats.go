@@ -11,6 +11,8 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 	"github.com/nats-io/nkeys"
 	"github.com/stretchr/testify/require"
+
+	"github.com/chainindexer/chainindexer/test/must"
 )
 
 // NATS is a server in operator mode, with a stream for the subject "events".
@@ -24,26 +26,26 @@ type NATS struct {
 
 // NewNATS starts a server.
 func NewNATS(t testing.TB) *NATS {
-	operator, accounts := must(nkeys.CreateOperator()), &server.MemAccResolver{}
+	operator, accounts := must.Get(nkeys.CreateOperator()), &server.MemAccResolver{}
 	account := func(connections int64, limits jwt.JetStreamLimits) nkeys.KeyPair {
-		key := must(nkeys.CreateAccount())
-		claims := jwt.NewAccountClaims(must(key.PublicKey()))
+		key := must.Get(nkeys.CreateAccount())
+		claims := jwt.NewAccountClaims(must.Get(key.PublicKey()))
 		claims.Limits.Conn, claims.Limits.JetStreamLimits = connections, limits
-		require.NoError(t, accounts.Store(claims.Subject, must(claims.Encode(operator))))
+		require.NoError(t, accounts.Store(claims.Subject, must.Get(claims.Encode(operator))))
 		return key
 	}
 	userOf := func(account nkeys.KeyPair) []byte {
-		key := must(nkeys.CreateUser())
-		return must(jwt.FormatUserConfig(must(jwt.NewUserClaims(must(key.PublicKey())).Encode(account)), must(key.Seed())))
+		key := must.Get(nkeys.CreateUser())
+		return must.Get(jwt.FormatUserConfig(must.Get(jwt.NewUserClaims(must.Get(key.PublicKey())).Encode(account)), must.Get(key.Seed())))
 	}
 	n := &NATS{
 		t: t, user: userOf(account(jwt.NoLimit, jwt.JetStreamLimits{DiskStorage: -1, Streams: -1, Consumer: -1})),
-		stranger: userOf(must(nkeys.CreateAccount())), excess: userOf(account(0, jwt.JetStreamLimits{})),
+		stranger: userOf(must.Get(nkeys.CreateAccount())), excess: userOf(account(0, jwt.JetStreamLimits{})),
 	}
 	n.options = &server.Options{
 		Host: "127.0.0.1", Port: FreePort(t), NoSigs: true, JetStream: true, StoreDir: t.TempDir(), TLSConfig: mutualTLS(), TLSTimeout: 30, AuthTimeout: 30,
-		TrustedOperators: []*jwt.OperatorClaims{jwt.NewOperatorClaims(must(operator.PublicKey()))},
-		AccountResolver:  accounts, SystemAccount: must(account(jwt.NoLimit, jwt.JetStreamLimits{}).PublicKey()),
+		TrustedOperators: []*jwt.OperatorClaims{jwt.NewOperatorClaims(must.Get(operator.PublicKey()))},
+		AccountResolver:  accounts, SystemAccount: must.Get(account(jwt.NoLimit, jwt.JetStreamLimits{}).PublicKey()),
 	}
 	n.Start()
 	t.Cleanup(n.Stop)
@@ -59,7 +61,7 @@ func (n *NATS) Sink() (fields, secrets string) {
 
 // Start implements Broker.
 func (n *NATS) Start() {
-	n.server = must(server.NewServer(n.options.Clone()))
+	n.server = must.Get(server.NewServer(n.options.Clone()))
 	n.server.Start()
 	require.True(n.t, n.server.ReadyForConnections(time.Minute))
 }
@@ -74,7 +76,7 @@ func (n *NATS) connect() jetstream.JetStream {
 	conn, err := nats.Connect(n.server.ClientURL(), nats.Secure(mutualTLS()), nats.UserCredentialBytes(n.user), nats.NoReconnect(), nats.Timeout(time.Minute))
 	require.NoError(n.t, err)
 	n.t.Cleanup(conn.Close)
-	return must(jetstream.New(conn, jetstream.WithDefaultTimeout(time.Minute)))
+	return must.Get(jetstream.New(conn, jetstream.WithDefaultTimeout(time.Minute)))
 }
 
 // SetStream creates or changes the stream of a subject.
@@ -86,11 +88,11 @@ func (n *NATS) SetStream(subject string, config jetstream.StreamConfig) {
 
 // Messages implements Broker.
 func (n *NATS) Messages() (bodies [][]byte) {
-	stream := must(n.connect().Stream(n.t.Context(), "events"))
-	messages := must(must(stream.OrderedConsumer(n.t.Context(), jetstream.OrderedConsumerConfig{})).Messages())
+	stream := must.Get(n.connect().Stream(n.t.Context(), "events"))
+	messages := must.Get(must.Get(stream.OrderedConsumer(n.t.Context(), jetstream.OrderedConsumerConfig{})).Messages())
 	defer messages.Stop()
 	for range stream.CachedInfo().State.Msgs {
-		bodies = append(bodies, must(messages.Next()).Data())
+		bodies = append(bodies, must.Get(messages.Next()).Data())
 	}
 	return bodies
 }

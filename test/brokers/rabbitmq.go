@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/chainindexer/chainindexer/internal/localpg/tether"
+	"github.com/chainindexer/chainindexer/test/must"
 )
 
 // RabbitMQMaxBytes is the server's max_message_size.
@@ -67,8 +68,8 @@ func (r *RabbitMQ) run(program string) (stop func()) {
 	path, err := exec.LookPath(filepath.Join("..", "..", ".tools", "bin", program))
 	require.NoError(r.t, err, "run hack/tools.sh rabbitmq")
 	ctx, cancel := context.WithCancel(context.Background())
-	cmd := must(tether.Command(ctx, must(filepath.Abs(path))))
-	log := must(os.OpenFile(r.log, os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o600))
+	cmd := must.Get(tether.Command(ctx, must.Get(filepath.Abs(path))))
+	log := must.Get(os.OpenFile(r.log, os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o600))
 	defer log.Close()
 	cmd.Env, cmd.Dir, cmd.Stdout, cmd.Stderr = r.env, filepath.Dir(r.log), log, log
 	require.NoError(r.t, cmd.Start())
@@ -93,7 +94,7 @@ func (r *RabbitMQ) Start() {
 	r.stop = r.run("rabbitmq-server")
 	require.EventuallyWithT(r.t, func(t *assert.CollectT) {
 		conn, err := amqp.DialTLS(r.url(Password), mutualTLS())
-		require.NoError(t, err, "%s", must(os.ReadFile(r.log)))
+		require.NoError(t, err, "%s", must.Get(os.ReadFile(r.log)))
 		_ = conn.Close()
 	}, 3*time.Minute, 100*time.Millisecond)
 }
@@ -105,21 +106,21 @@ func (r *RabbitMQ) Stop() { r.stop() }
 func (r *RabbitMQ) RaiseAlarm() {
 	r.Stop()
 	config := filepath.Join(filepath.Dir(r.log), "rabbitmq.conf")
-	require.NoError(r.t, os.WriteFile(config, append(must(os.ReadFile(config)), "disk_free_limit.absolute = 1000000GB\n"...), 0o600))
+	require.NoError(r.t, os.WriteFile(config, append(must.Get(os.ReadFile(config)), "disk_free_limit.absolute = 1000000GB\n"...), 0o600))
 	r.Start()
 }
 
 func (r *RabbitMQ) with(work func(*amqp.Channel)) {
-	conn := must(amqp.DialTLS(r.url(Password), mutualTLS()))
+	conn := must.Get(amqp.DialTLS(r.url(Password), mutualTLS()))
 	defer conn.Close()
-	work(must(conn.Channel()))
+	work(must.Get(conn.Channel()))
 }
 
 // Bind makes an exchange and a queue of one name, and binds them.
 func (r *RabbitMQ) Bind(name, pattern string, queueArguments amqp.Table) {
 	r.with(func(channel *amqp.Channel) {
 		require.NoError(r.t, channel.ExchangeDeclare(name, amqp.ExchangeTopic, true, false, false, false, nil))
-		must(channel.QueueDeclare(name, true, false, false, false, queueArguments))
+		must.Get(channel.QueueDeclare(name, true, false, false, false, queueArguments))
 		require.NoError(r.t, channel.QueueBind(name, pattern, name, false, nil))
 	})
 }
@@ -127,8 +128,8 @@ func (r *RabbitMQ) Bind(name, pattern string, queueArguments amqp.Table) {
 // Messages implements Broker.
 func (r *RabbitMQ) Messages() [][]byte {
 	r.with(func(channel *amqp.Channel) {
-		waiting := must(channel.QueueDeclarePassive("events", true, false, false, false, nil)).Messages
-		deliveries := must(channel.Consume("events", "", false, false, false, false, nil))
+		waiting := must.Get(channel.QueueDeclarePassive("events", true, false, false, false, nil)).Messages
+		deliveries := must.Get(channel.Consume("events", "", false, false, false, false, nil))
 		for i := range waiting {
 			delivery := <-deliveries
 			if r.messages = append(r.messages, delivery.Body); i == waiting-1 {

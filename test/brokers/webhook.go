@@ -15,6 +15,8 @@ import (
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/chainindexer/chainindexer/test/must"
 )
 
 // Webhook verifies each request, and drops one whose webhook-id it has taken before.
@@ -78,7 +80,7 @@ func (h *Webhook) serve(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	var batch struct{ Messages []json.RawMessage }
-	assert.NoError(h.t, must(standardwebhooks.NewWebhook(signingSecret("present"))).Verify(body, r.Header))
+	assert.NoError(h.t, must.Get(standardwebhooks.NewWebhook(signingSecret("present"))).Verify(body, r.Header))
 	assert.NoError(h.t, json.Unmarshal(body, &batch))
 	assert.Equal(h.t, "POST hooks.example/"+Password+" Bearer "+Password, r.Method+" "+r.Host+r.URL.Path+" "+r.Header.Get("Authorization"))
 	take := func() {

@@ -118,8 +118,8 @@ func (h *handover) secretName(ci *v1alpha1.ChainIndexer, salt types.UID) string 
 
 // secrets returns the data of the configuration's Secrets, by name. Each ConfigMap is copied into one: mounted itself,
 // a bad edit or its deletion would keep a pod from starting again.
-func (h *handover) secrets(name string) values {
-	secrets := values{name: {manifestKey: h.manifest}}
+func (h *handover) secrets(name, token string) values {
+	secrets := values{name: {manifestKey: h.manifest, tokenKey: []byte(token)}}
 	for i, configMap := range slices.Sorted(maps.Keys(h.configMaps)) {
 		secrets[copyName(name, i)] = h.configMaps[configMap]
 	}

@@ -17,8 +17,15 @@ const (
 	toleratedAbsence = 10 * time.Second
 )
 
+// revision stands for the pods of one template.
+type revision struct {
+	digest string
+	// token is their API's. Without it, they leave the messages out of their status.
+	token string
+}
+
 // askFunc gets a report from the resource's pods of a revision.
-type askFunc func(ctx context.Context, key client.ObjectKey, revision string) report
+type askFunc func(ctx context.Context, key client.ObjectKey, asked revision) report
 
 // observer polls each resource's pod off the reconcile loop. It sets the pace of status writes, since the reconciler
 // sees only the reports that it publishes.
@@ -32,7 +39,7 @@ type observer struct {
 }
 
 type poll struct {
-	revision  string
+	revision  revision
 	stop      context.CancelFunc
 	published *report
 }
@@ -41,18 +48,18 @@ func newObserver(ctx context.Context, ask askFunc, wake func(client.ObjectKey)) 
 	return &observer{ctx: ctx, ask: ask, wake: wake, polls: map[client.ObjectKey]*poll{}}
 }
 
-// latest returns the last published report for revision, or false until the first look has been taken.
-func (o *observer) latest(key client.ObjectKey, revision string) (report, bool) {
+// latest returns the last published report for a revision, or false until the first look has been taken.
+func (o *observer) latest(key client.ObjectKey, asked revision) (report, bool) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	p := o.polls[key]
-	if p != nil && p.revision != revision {
+	if p != nil && p.revision != asked {
 		p.stop()
 		p = nil
 	}
 	if p == nil {
 		ctx, stop := context.WithCancel(o.ctx)
-		p = &poll{revision: revision, stop: stop}
+		p = &poll{revision: asked, stop: stop}
 		o.polls[key] = p
 		go o.follow(ctx, key, p)
 	}

@@ -69,7 +69,7 @@ func TestProberGivesUpWaitingAndStopsWhatIsRemoved(t *testing.T) {
 func TestObserverPublishesNewsAtOnceAndProgressRarely(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var height, step, misses, wakes atomic.Int64
-		o := newObserver(t.Context(), func(context.Context, client.ObjectKey, string) report {
+		o := newObserver(t.Context(), func(context.Context, client.ObjectKey, revision) report {
 			if misses.Add(-1) >= 0 {
 				return report{silence: "gone"}
 			}
@@ -83,7 +83,7 @@ func TestObserverPublishesNewsAtOnceAndProgressRarely(t *testing.T) {
 			return int(wakes.Swap(0))
 		}
 
-		o.latest(someKey, "revision")
+		o.latest(someKey, revision{})
 		assert.Equal(t, 1, wakesIn(0), "the first look")
 		step.Store(1)
 		assert.Equal(t, 1, wakesIn(pollWhileStarting), "the first progress")
@@ -94,7 +94,7 @@ func TestObserverPublishesNewsAtOnceAndProgressRarely(t *testing.T) {
 		assert.Zero(t, wakesIn(time.Minute), "a blip")
 		misses.Store(1000)
 		assert.Equal(t, 1, wakesIn(time.Minute), "a silent pod")
-		published, _ := o.latest(someKey, "revision")
+		published, _ := o.latest(someKey, revision{})
 		assert.Equal(t, "gone", published.silence)
 	})
 }

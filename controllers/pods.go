@@ -28,19 +28,19 @@ func askPods(cached client.Reader, dial dialFunc) askFunc {
 		Transport:     &http.Transport{DialContext: dial, IdleConnTimeout: 2 * pollWhileRunning},
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}
-	return func(ctx context.Context, key client.ObjectKey, revision string) report {
+	return func(ctx context.Context, key client.ObjectKey, asked revision) report {
 		var list corev1.PodList
 		if err := cached.List(ctx, &list, client.InNamespace(key.Namespace), client.MatchingLabels(labelsOf(key.Name, indexerComponent))); err != nil {
 			return report{silence: "cannot list the pods: " + err.Error()}
 		}
 		pods := slices.DeleteFunc(list.Items, func(pod corev1.Pod) bool {
-			return pod.Annotations[revisionAnnotation] != revision || pod.DeletionTimestamp != nil || pod.Status.Phase == corev1.PodFailed
+			return pod.Annotations[revisionAnnotation] != asked.digest || pod.DeletionTimestamp != nil || pod.Status.Phase == corev1.PodFailed
 		})
 		slices.SortFunc(pods, func(a, b corev1.Pod) int { return strings.Compare(a.Name, b.Name) })
 		best := report{silence: "waiting for the pod to be created"}
 		for _, pod := range pods {
 			now := report{silence: fmt.Sprintf("pod %s %s", pod.Name, whySilent(&pod))}
-			if status, err := fetchStatus(ctx, httpClient, &pod); err == nil {
+			if status, err := fetchStatus(ctx, httpClient, &pod, asked.token); err == nil {
 				now = report{status: status}
 			}
 			if now.role() == writer {
@@ -54,7 +54,7 @@ func askPods(cached client.Reader, dial dialFunc) askFunc {
 	}
 }
 
-func fetchStatus(ctx context.Context, httpClient *http.Client, pod *corev1.Pod) (*v1alpha1.ChainIndexerStatus, error) {
+func fetchStatus(ctx context.Context, httpClient *http.Client, pod *corev1.Pod, token string) (*v1alpha1.ChainIndexerStatus, error) {
 	address, err := httpAddress(pod)
 	if err != nil {
 		return nil, err
@@ -63,6 +63,7 @@ func fetchStatus(ctx context.Context, httpClient *http.Client, pod *corev1.Pod) 
 	if err != nil {
 		return nil, err
 	}
+	request.Header.Set("Authorization", "Bearer "+token)
 	response, err := httpClient.Do(request)
 	if err != nil {
 		return nil, err

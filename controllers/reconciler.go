@@ -39,7 +39,9 @@ type findings struct {
 	handedOver bool
 	// deployment is nil until an endpoint has passed.
 	deployment *appsv1.Deployment
-	report     report
+	// token is that of the Deployment's pods.
+	token  string
+	report report
 }
 
 // An obstacle is shown in status. Retrying does not help: an edit to the resource or what it refers to wakes us.
@@ -89,7 +91,7 @@ func (r *reconciler) observe(ci *v1alpha1.ChainIndexer, found *findings) (asked 
 		r.observer.forget(key)
 		return true
 	}
-	found.report, asked = r.observer.latest(key, found.deployment.Spec.Template.Annotations[revisionAnnotation])
+	found.report, asked = r.observer.latest(key, revision{found.deployment.Spec.Template.Annotations[revisionAnnotation], found.token})
 	return asked
 }
 
@@ -108,6 +110,10 @@ func (r *reconciler) converge(ctx context.Context, ci *v1alpha1.ChainIndexer, fo
 		return 0, owned.stop(ctx, deployment)
 	}
 
+	var err error
+	if found.token, err = owned.tokenOf(ctx, deployment); err != nil {
+		return 0, err
+	}
 	patch, err := checkedPatch(ci.Spec.PodTemplate)
 	if err != nil {
 		return 0, invalid(err)
@@ -144,10 +150,10 @@ func (r *reconciler) converge(ctx context.Context, ci *v1alpha1.ChainIndexer, fo
 	if patience > 0 && pod.Annotations[revisionAnnotation] != deployment.Spec.Template.Annotations[revisionAnnotation] {
 		return patience, nil
 	}
-	if err := owned.deploy(ctx, deployment, pod, h.secrets(pods.secret)); err != nil {
+	if err := owned.deploy(ctx, deployment, pod, h.secrets(pods.secret, resolved.API.Token)); err != nil {
 		return 0, err
 	}
-	found.deployment, found.handedOver = deployment, true
+	found.deployment, found.token, found.handedOver = deployment, resolved.API.Token, true
 	r.observe(ci, found)
 	return 0, errors.Join(owned.expose(ctx), owned.backfill(ctx, pods, found.report.historyMissing()))
 }

@@ -153,12 +153,16 @@ func TestBadEditLeavesThePodAsItIs(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
 	w.addEndpoint("honest")
-	w.start()
+	answer := w.start()
 
 	w.edit(func(s *v1alpha1.ChainIndexerSpec) { s.Contracts[0].Addresses = []string{"0x1234"} })
 	w.awaitCondition(v1alpha1.ConditionStalled, metav1.ConditionTrue, reasonInvalidSpec, "0x1234")
 	w.awaitNotReady(reasonInvalidSpec, "keeps its previous configuration")
 	assert.Equal(t, []string{token}, w.mounted().Spec.Contracts[0].Addresses)
+	later := healthy()
+	later.Conditions = append(later.Conditions, metav1.Condition{Type: v1alpha1.ConditionSynced, Status: metav1.ConditionTrue, Reason: "Following"})
+	answer(later)
+	w.awaitCondition(v1alpha1.ConditionSynced, metav1.ConditionTrue, "Following", "")
 
 	w.edit(func(s *v1alpha1.ChainIndexerSpec) { s.Contracts[0].Addresses = []string{token} })
 	w.awaitCondition(v1alpha1.ConditionReady, metav1.ConditionTrue, "Indexing", "")

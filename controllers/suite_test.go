@@ -312,8 +312,12 @@ func (w *world) settle(replicas int32) {
 func (w *world) runPod(status v1alpha1.ChainIndexerStatus) func(v1alpha1.ChainIndexerStatus) {
 	var answer atomic.Value
 	answer.Store(status)
-	mux := http.NewServeMux()
-	mux.HandleFunc("GET /v1/status", func(rw http.ResponseWriter, _ *http.Request) { _ = json.NewEncoder(rw).Encode(answer.Load()) })
+	mux, authorization := http.NewServeMux(), "Bearer "+w.mounted().Spec.API.Token
+	mux.HandleFunc("GET /v1/status", func(rw http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Authorization") == authorization { // stricter than a pod, which only withholds its messages
+			_ = json.NewEncoder(rw).Encode(answer.Load())
+		}
+	})
 	server := httptest.NewServer(mux)
 	w.Cleanup(server.Close)
 	address := server.Listener.Addr().(*net.TCPAddr)

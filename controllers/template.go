@@ -23,6 +23,7 @@ const (
 	// revisionAnnotation is a digest of the rest of a pod's template, which names its configuration.
 	revisionAnnotation = v1alpha1.AnnotationPrefix + "revision"
 	configFolder       = "/etc/chainindexer"
+	configVolumeName   = "config"
 	containerName      = "indexer"
 
 	httpPortName, httpPort       = "http", 8080
@@ -102,7 +103,7 @@ func (b podBuilder) pod(container *corev1ac.ContainerApplyConfiguration) *corev1
 			WithRunAsNonRoot(true).
 			WithSeccompProfile(corev1ac.SeccompProfile().WithType(corev1.SeccompProfileTypeRuntimeDefault))).
 		WithContainers(container).
-		WithVolumes(corev1ac.Volume().WithName("config").WithProjected(b.configVolume()))
+		WithVolumes(corev1ac.Volume().WithName(configVolumeName).WithProjected(b.configVolume()))
 	for _, name := range b.ImagePullSecrets {
 		pod.WithImagePullSecrets(corev1ac.LocalObjectReference().WithName(name))
 	}
@@ -125,7 +126,7 @@ func (b podBuilder) container() *corev1ac.ContainerApplyConfiguration {
 			corev1ac.ContainerPort().WithName(httpPortName).WithContainerPort(httpPort).WithProtocol(corev1.ProtocolTCP),
 			corev1ac.ContainerPort().WithName(metricsPortName).WithContainerPort(metricsPort).WithProtocol(corev1.ProtocolTCP)).
 		WithLivenessProbe(httpCheck("/healthz").WithPeriodSeconds(10).WithFailureThreshold(6)).
-		WithVolumeMounts(corev1ac.VolumeMount().WithName("config").WithMountPath(configFolder).WithReadOnly(true)).
+		WithVolumeMounts(corev1ac.VolumeMount().WithName(configVolumeName).WithMountPath(configFolder).WithReadOnly(true)).
 		WithTerminationMessagePolicy(corev1.TerminationMessageFallbackToLogsOnError).
 		WithSecurityContext(corev1ac.SecurityContext().
 			WithAllowPrivilegeEscalation(false).

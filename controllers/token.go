@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	corev1ac "k8s.io/client-go/applyconfigurations/core/v1"
 
@@ -13,6 +14,18 @@ import (
 const tokenKey = "token"
 
 func tokenSecretName(ci *v1alpha1.ChainIndexer) string { return ci.Name + "-api" }
+
+// tokenOf returns the token that a Deployment's pods were given, which is not the spec's while an edit is held up.
+func (c children) tokenOf(ctx context.Context, deployment *appsv1.Deployment) (string, error) {
+	for _, volume := range deployment.Spec.Template.Spec.Volumes {
+		if p := volume.Projected; volume.Name == configVolumeName && p != nil && len(p.Sources) > 0 && p.Sources[0].Secret != nil {
+			config := &corev1.Secret{}
+			err := c.read(ctx, p.Sources[0].Secret.Name, config)
+			return string(config.Data[tokenKey]), err
+		}
+	}
+	return "", nil
+}
 
 // withToken returns the resource with a source for its API's token: its own, or else a generated Secret. That is read
 // past the cache and keeps whatever value it has, so only its deletion brings a new token.

@@ -931,8 +931,9 @@ spec:
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                   resources:
-                    description: Requests and limits, each of which replaces the operator's
-                      default. GOMEMLIMIT is 90% of the memory limit.
+                    description: |-
+                      Requests and limits, each of which replaces the operator's default. A default limit rises to meet a request, and a
+                      default request falls to meet a limit. GOMEMLIMIT is 90% of the memory limit.
                     properties:
                       limits:
                         additionalProperties:

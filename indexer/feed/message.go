@@ -1,6 +1,7 @@
 package feed
 
 import (
+	"iter"
 	"strconv"
 
 	"github.com/chainindexer/chainindexer/indexer/query"
@@ -32,6 +33,9 @@ type Message struct {
 // Cursor resumes after the message.
 func (m *Message) Cursor() string { return m.place + m.floor }
 
+// AppendCursor appends the cursor.
+func (m *Message) AppendCursor(buf []byte) []byte { return append(append(buf, m.place...), m.floor...) }
+
 // AppendJSON appends the message. Names in snake case, ids and cursors need no escapes.
 func (m *Message) AppendJSON(buf []byte) []byte {
 	text := func(parts ...string) {
@@ -49,11 +53,29 @@ func (m *Message) AppendJSON(buf []byte) []byte {
 
 // Batch is the next messages of a reader, which may be none.
 type Batch struct {
-	Messages []Message
 	// Cursor resumes after the batch.
 	Cursor string
 	// Block is the block through which all selected events have been released.
 	Block int64
 	// Idle says that nothing more was due when the batch was read, and Live that the reader has passed all history too.
 	Idle, Live bool
+
+	// shared is the same for all readers at one place. Only their first block and their history set them apart.
+	shared  []Message
+	floor   string
+	history int64
+}
+
+// Len is the number of messages.
+func (b *Batch) Len() int { return len(b.shared) }
+
+// Messages returns the messages in order.
+func (b *Batch) Messages() iter.Seq[Message] {
+	return func(yield func(Message) bool) {
+		for _, m := range b.shared {
+			if m.floor, m.Live = b.floor, m.Block > b.history; !yield(m) {
+				return
+			}
+		}
+	}
 }

@@ -137,12 +137,7 @@ func (r *Reader) Next(ctx context.Context) (Batch, error) {
 			r.history = max(r.history, c.To)
 		}
 	}
-	batch := Batch{Messages: slices.Clone(s.messages), Cursor: r.Cursor(), Block: s.block, Idle: s.idle, Live: s.idle && s.atHead}
-	for i := range batch.Messages {
-		m := &batch.Messages[i]
-		m.floor, m.Live = r.suffix, m.Block > r.history
-	}
-	return batch, nil
+	return Batch{Cursor: r.Cursor(), Block: s.block, Idle: s.idle, Live: s.idle && s.atHead, shared: s.messages, floor: r.suffix, history: r.history}, nil
 }
 
 func (f *Feed) await(ctx context.Context, changed <-chan struct{}) error {

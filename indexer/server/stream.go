@@ -1,6 +1,7 @@
 package server
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -10,6 +11,7 @@ import (
 	"net/url"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/chainindexer/chainindexer/indexer/feed"
@@ -21,7 +23,8 @@ const (
 	// A subscriber that takes slowAfter to accept a write is told its cursor and dropped; after deadAfter, it is only dropped.
 	slowAfter = 30 * time.Second
 	deadAfter = 2 * time.Minute
-	writeSize = 64 << 10
+	// writeSize takes in a whole batch where there are many readers, whose batches are small.
+	writeSize = 128 << 10
 )
 
 // farewell is why a stream ends, in words that its subscriber may see.
@@ -29,11 +32,14 @@ type farewell struct{ error }
 
 var errSlow = farewell{errors.New("too slow: connect again with the cursor")}
 
+var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+
 // subscriber is one connection to a stream.
 type subscriber struct {
 	transport
-	now     func() time.Time
-	scratch []byte
+	now func() time.Time
+	// queued is borrowed until the next flush, so that all subscribers write from the same few buffers, which stay in cache.
+	queued *bytes.Buffer
 	// cursor is that of the last message.
 	cursor string
 }
@@ -125,7 +131,7 @@ func (s *subscriber) relay(ctx context.Context, batches <-chan feed.Batch, trans
 	defer tick.Stop()
 	last, first := feed.Batch{Block: -1}, true
 	progress := func() {
-		s.queue(s.cursor, fmt.Appendf(nil, `{"type":"progress","cursor":%q,"block":%d,"live":%t}`, s.cursor, last.Block, last.Live))
+		s.queue([]byte(s.cursor), fmt.Appendf(nil, `{"type":"progress","cursor":%q,"block":%d,"live":%t}`, s.cursor, last.Block, last.Live))
 	}
 	for err == nil {
 		select {
@@ -134,7 +140,7 @@ func (s *subscriber) relay(ctx context.Context, batches <-chan feed.Batch, trans
 		case <-tick.C:
 			progress()
 		case message := <-transactions:
-			s.queue("", message)
+			s.queue(nil, message)
 		case batch := <-batches:
 			if err := s.send(batch); err != nil {
 				return err
@@ -151,20 +157,37 @@ func (s *subscriber) relay(ctx context.Context, batches <-chan feed.Batch, trans
 }
 
 func (s *subscriber) send(batch feed.Batch) error {
-	queued := 0
-	for i := range batch.Messages {
-		s.cursor, s.scratch = batch.Messages[i].Cursor(), batch.Messages[i].AppendJSON(s.scratch[:0])
-		s.queue(s.cursor, s.scratch)
-		if queued += len(s.scratch); queued < writeSize {
+	var cursor, message []byte
+	for m := range batch.Messages() {
+		cursor, message = m.AppendCursor(cursor[:0]), m.AppendJSON(message[:0])
+		if s.queue(cursor, message); s.queued.Len() < writeSize {
 			continue
 		}
+		s.cursor = m.Cursor()
 		if err := s.timedFlush(); err != nil {
 			return err
 		}
-		queued = 0
 	}
 	s.cursor = batch.Cursor
 	return nil
+}
+
+func (s *subscriber) queue(cursor, message []byte) {
+	if s.queued == nil {
+		s.queued = buffers.Get().(*bytes.Buffer)
+	}
+	s.frame(s.queued, cursor, message)
+}
+
+func (s *subscriber) flush() error {
+	if s.queued == nil {
+		return nil
+	}
+	err := s.write(s.queued.Bytes())
+	s.queued.Reset()
+	buffers.Put(s.queued)
+	s.queued = nil
+	return err
 }
 
 func (s *subscriber) timedFlush() error {
@@ -192,6 +215,6 @@ func (s *subscriber) leave(cause error, source *Source) {
 		cause = errors.New("the database does not answer: connect again with the cursor")
 	}
 	message, _ := json.Marshal(map[string]string{"type": "error", "message": cause.Error(), "cursor": s.cursor}) // plain data
-	s.queue(s.cursor, message)
+	s.queue([]byte(s.cursor), message)
 	_ = s.flush() // it is leaving either way
 }

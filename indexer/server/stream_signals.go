@@ -38,7 +38,7 @@ func (s *subscriber) relaySignals(ctx context.Context, batches <-chan signals.Ba
 	defer tick.Stop()
 	live := false
 	progress := func() {
-		s.queue(s.cursor, fmt.Appendf(nil, `{"type":"progress","cursor":%q,"live":%t}`, s.cursor, live))
+		s.queue([]byte(s.cursor), fmt.Appendf(nil, `{"type":"progress","cursor":%q,"live":%t}`, s.cursor, live))
 	}
 	for progress(); ; {
 		if err := s.timedFlush(); err != nil {
@@ -51,7 +51,7 @@ func (s *subscriber) relaySignals(ctx context.Context, batches <-chan signals.Ba
 			progress()
 		case batch := <-batches:
 			for _, m := range batch.Messages {
-				s.queue(m.Cursor, m.JSON())
+				s.queue([]byte(m.Cursor), m.JSON())
 			}
 			if s.cursor = batch.Cursor; batch.Idle && !live {
 				live = true

@@ -1,125 +1,138 @@
 package server
 
 import (
-	"bufio"
+	"bytes"
 	"context"
+	"io"
 	"net"
 	"net/http"
 	"strings"
-	"sync"
+	"sync/atomic"
 	"time"
 
-	"github.com/coder/websocket"
+	"github.com/gobwas/ws"
+	"github.com/gobwas/ws/wsutil"
 )
 
-// transport carries a stream's messages. Those that are queued together leave in one write.
+const (
+	// closingTime is how long a WebSocket's peer has to answer our close.
+	closingTime                 = 5 * time.Second
+	tryAgainLater ws.StatusCode = 1013
+)
+
+// transport carries a stream's messages. Framing is apart from writing, so that many messages leave in one system call.
 type transport interface {
-	queue(cursor string, message []byte)
-	flush() error
+	frame(out *bytes.Buffer, cursor, message []byte)
+	write(frames []byte) error
 	close()
 }
 
 // accept answers with a WebSocket or with server-sent events, and returns a context that ends with the connection.
-// It returns no transport if it has refused the handshake.
+// It returns no transport if it has refused the handshake. Other web sites have been turned away by checkSite.
 func accept(w http.ResponseWriter, r *http.Request) (transport, context.Context) {
 	if !strings.EqualFold(r.Header.Get("Upgrade"), "websocket") {
 		w.Header().Set("Content-Type", "text/event-stream")
 		w.Header().Set("Cache-Control", "no-store")
 		w.Header().Set("X-Accel-Buffering", "no") // or nginx holds events back
-		return &eventStream{w: w}, r.Context()
+		return eventStream{w, http.NewResponseController(w)}, r.Context()
 	}
-	s := &socket{ResponseWriter: w}
-	var err error
-	if s.frames, err = websocket.Accept(s, r, nil); err != nil {
+	conn, buffered, _, err := ws.HTTPUpgrader{Header: w.Header()}.Upgrade(r, w)
+	if err != nil {
+		if conn != nil {
+			_ = conn.Close()
+		}
 		return nil, r.Context()
 	}
-	return s, s.frames.CloseRead(r.Context())
+	ctx, cancel := context.WithCancel(r.Context())
+	s := &socket{Conn: conn, unheard: ctx.Done()}
+	go func() {
+		defer cancel()
+		s.answer(buffered)
+	}()
+	return s, ctx
 }
 
 type eventStream struct {
-	w      http.ResponseWriter
-	queued []byte
+	body io.Writer
+	*http.ResponseController
 }
 
-func (e *eventStream) queue(cursor string, message []byte) {
-	if cursor != "" {
-		e.queued = append(append(append(e.queued, "id: "...), cursor...), '\n')
+func (eventStream) frame(out *bytes.Buffer, cursor, message []byte) {
+	if cursor != nil {
+		out.WriteString("id: ")
+		out.Write(cursor)
+		out.WriteByte('\n')
 	}
-	e.queued = append(append(append(e.queued, "data: "...), message...), "\n\n"...)
+	out.WriteString("data: ")
+	out.Write(message)
+	out.WriteString("\n\n")
 }
 
-func (e *eventStream) flush() error {
-	if len(e.queued) == 0 {
-		return nil
-	}
-	control := http.NewResponseController(e.w)
-	if err := control.SetWriteDeadline(time.Now().Add(deadAfter)); err != nil {
+func (e eventStream) write(frames []byte) error {
+	_ = e.SetWriteDeadline(time.Now().Add(deadAfter))
+	if _, err := e.body.Write(frames); err != nil {
 		return err
 	}
-	_, err := e.w.Write(e.queued)
-	if e.queued = e.queued[:0]; err != nil {
-		return err
-	}
-	return control.Flush()
+	return e.Flush()
 }
 
-func (e *eventStream) close() {}
+func (eventStream) close() {}
 
-// socket stands between the WebSocket library and the connection, since that would make a system call for each frame.
+// socket is a WebSocket. Each write holds whole frames, so those of two goroutines cannot mix.
 type socket struct {
-	http.ResponseWriter
-	frames *websocket.Conn
-	conn   net.Conn
-
-	mu      sync.Mutex // pongs come from another goroutine
-	holding bool
-	queued  []byte
+	net.Conn
+	// unheard is closed once the peer is no longer listened to.
+	unheard <-chan struct{}
+	closed  atomic.Bool
 }
 
-func (s *socket) Hijack() (net.Conn, *bufio.ReadWriter, error) {
-	conn, buffers, err := http.NewResponseController(s.ResponseWriter).Hijack()
-	if s.conn = conn; err == nil {
-		buffers.Writer.Reset(writerFunc(s.write))
+func (*socket) frame(out *bytes.Buffer, _, message []byte) {
+	_ = ws.WriteFrame(out, ws.NewTextFrame(message)) // a buffer does not fail
+}
+
+func (s *socket) write(frames []byte) error {
+	if s.closed.Load() {
+		return net.ErrClosed
 	}
-	return conn, buffers, err
-}
-
-type writerFunc func([]byte) (int, error)
-
-func (f writerFunc) Write(p []byte) (int, error) { return f(p) }
-
-func (s *socket) write(p []byte) (int, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.queued = append(s.queued, p...); s.holding {
-		return len(p), nil
+	_ = s.SetWriteDeadline(time.Now().Add(deadAfter))
+	_, err := s.Write(frames)
+	if err != nil { // nothing may follow a part of a frame
+		_ = s.Close()
 	}
-	if len(s.queued) == 0 {
-		return 0, nil
-	}
-	if err := s.conn.SetWriteDeadline(time.Now().Add(deadAfter)); err != nil {
-		return 0, err
-	}
-	_, err := s.conn.Write(s.queued)
-	s.queued = s.queued[:0]
-	return len(p), err
-}
-
-func (s *socket) hold(holding bool) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.holding = holding
-}
-
-func (s *socket) queue(_ string, message []byte) {
-	s.hold(true)
-	_ = s.frames.Write(context.Background(), websocket.MessageText, message) // it fails only once the context of accept has ended
-}
-
-func (s *socket) flush() error {
-	s.hold(false)
-	_, err := s.write(nil)
 	return err
 }
 
-func (s *socket) close() { _ = s.frames.Close(websocket.StatusTryAgainLater, "") }
+// answer replies to pings until the peer closes, fails, or sends a message, for which a stream has no use.
+func (s *socket) answer(peer io.Reader) {
+	frames, reply := wsutil.NewServerSideReader(peer), new(bytes.Buffer)
+	for handle := wsutil.ControlFrameHandler(reply, ws.StateServerSide); ; reply.Reset() {
+		header, err := frames.NextFrame()
+		if err != nil || !header.OpCode.IsControl() {
+			s.sendClose(closeFrame(ws.StatusPolicyViolation))
+			return
+		}
+		if handle(header, frames) != nil {
+			s.sendClose(reply.Bytes())
+			return
+		}
+		_ = s.write(reply.Bytes()) // a failure ends the next read
+	}
+}
+
+func closeFrame(code ws.StatusCode) []byte {
+	return ws.MustCompileFrame(ws.NewCloseFrame(ws.NewCloseFrameBody(code, "")))
+}
+
+// sendClose writes the last frame, unless one has been.
+func (s *socket) sendClose(frame []byte) {
+	if !s.closed.Swap(true) {
+		_ = s.SetDeadline(time.Now().Add(closingTime))
+		_, _ = s.Write(frame) // the peer may have gone
+	}
+}
+
+func (s *socket) close() {
+	s.sendClose(closeFrame(tryAgainLater))
+	<-s.unheard
+	_ = s.Close()
+}

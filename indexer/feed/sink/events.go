@@ -104,14 +104,13 @@ func (e *Events) Next(ctx context.Context) (Batch, error) {
 		return Batch{}, readFailure(err)
 	}
 	e.drained = read.Idle && e.last != nil
-	batch := Batch{Records: make([]Record, len(read.Messages)), Cursor: read.Cursor, Block: max(read.Block, 0)}
+	batch := Batch{Records: make([]Record, 0, read.Len()), Cursor: read.Cursor, Block: max(read.Block, 0)}
 	var body []byte
-	for i := range read.Messages {
-		m := &read.Messages[i]
+	for m := range read.Messages() {
 		body = m.AppendJSON(body[:0])
-		batch.Records[i] = Record{
+		batch.Records = append(batch.Records, Record{
 			Key: m.View.Contract, Type: m.Type, Subject: m.View.Contract + "." + m.View.Event, Body: slices.Clone(body), Cursor: m.Cursor(),
-		}
+		})
 	}
 	return batch, nil
 }

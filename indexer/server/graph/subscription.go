@@ -63,8 +63,8 @@ func (s *schema) open(ctx context.Context, roots []field) (*source, error) {
 	}
 	return &source{close: reader.Close, next: func(ctx context.Context) (messages []resolver, err error) {
 		batch, err := reader.Next(ctx)
-		for i := range batch.Messages {
-			messages = append(messages, message(&batch.Messages[i]))
+		for m := range batch.Messages() {
+			messages = append(messages, message(&m))
 		}
 		return messages, err
 	}}, nil

@@ -11,7 +11,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/coder/websocket"
+	"github.com/gobwas/ws"
+	"github.com/gobwas/ws/wsutil"
 	"github.com/stretchr/testify/require"
 
 	"github.com/chainindexer/chainindexer/test/fakechain"
@@ -20,25 +21,30 @@ import (
 
 // subscribe returns a function that reads the feed's next message, which is good until the next call.
 func subscribe(b *testing.B, ix *harness.Indexer, socket bool, parameters string) func() ([]byte, error) {
-	url := "http://" + ix.Address("listen") + "/v1/stream?" + parameters
+	const bufferSize = 32 << 10
+	url := "://" + ix.Address("listen") + "/v1/stream?" + parameters
 	if socket {
-		conn, _, err := websocket.Dial(b.Context(), url, nil) //nolint:bodyclose // Dial closes it
+		conn, early, _, err := ws.Dial(b.Context(), "ws"+url)
 		require.NoError(b, err)
-		b.Cleanup(func() { _ = conn.CloseNow() })
-		var message bytes.Buffer
+		b.Cleanup(func() { _ = conn.Close() })
+		var rest io.Reader = conn
+		if early != nil { // it has read past the handshake
+			rest = early
+		}
+		frames, message := wsutil.NewClientSideReader(bufio.NewReaderSize(rest, bufferSize)), new(bytes.Buffer)
 		return func() ([]byte, error) {
-			_, r, err := conn.Reader(b.Context())
+			_, err := frames.NextFrame()
 			if message.Reset(); err == nil {
-				_, err = io.Copy(&message, r)
+				_, err = message.ReadFrom(frames)
 			}
 			return message.Bytes(), err
 		}
 	}
-	reply, err := http.Get(url)
+	reply, err := http.Get("http" + url)
 	require.NoError(b, err)
 	require.Equal(b, http.StatusOK, reply.StatusCode)
 	b.Cleanup(func() { _ = reply.Body.Close() })
-	lines := bufio.NewReaderSize(reply.Body, 32<<10)
+	lines := bufio.NewReaderSize(reply.Body, bufferSize)
 	return func() ([]byte, error) {
 		for {
 			line, err := lines.ReadSlice('\n')

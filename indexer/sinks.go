@@ -45,7 +45,7 @@ func (s *session) deliver(ctx context.Context, indexed <-chan struct{}) error {
 		spec := &specs[i]
 		loop := &sink.Loop{
 			Spec: spec, Dial: transportOf(spec), Store: s.store, Schema: s.setup.ci.SchemaName(), Indexed: over, Log: s.Log,
-			Source: &sink.Events{Feed: source.Feed, DB: source.DB, Plan: s.setup.plan, HeadDepth: source.HeadDepth, Spec: spec, Indexed: over},
+			Source: &sink.Events{Feed: source.Feed, DB: source.DB, HeadDepth: source.HeadDepth, Spec: spec, Indexed: over},
 			Report: func(status v1alpha1.SinkStatus) { s.publish(func() { s.sinks[spec.Name] = status }) },
 		}
 		if spec.Signals != nil {

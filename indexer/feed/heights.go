@@ -21,6 +21,8 @@ type contractHeights struct {
 	whole, level int64
 	// Retention has taken the blocks below keptFrom, most recently after the change log's entry expiredAfter.
 	keptFrom, expiredAfter int64
+	// active is false once the contract has left the spec.
+	active bool
 }
 
 func readHeights(ctx context.Context, s *query.Snapshot, level string) (h heights, err error) {
@@ -28,7 +30,7 @@ func readHeights(ctx context.Context, s *query.Snapshot, level string) (h height
 	rows, _ := s.Query(ctx, s.SQL(`
 		SELECT head, coalesce(top, -1), coalesce(final, -1), confirmations, id, finalized_block,
 			CASE WHEN scanned_block >= applied_to AND stream = applied_stream THEN coalesce(top, -1) ELSE scanned_block END,
-			CASE WHEN kept_from > applied_from THEN kept_from ELSE 0 END, expired_after
+			CASE WHEN kept_from > applied_from THEN kept_from ELSE 0 END, expired_after, active
 		FROM @._state, @._contracts`))
 	h.contracts = map[int32]contractHeights{}
 	var confirmations *int64
@@ -44,7 +46,7 @@ func readHeights(ctx context.Context, s *query.Snapshot, level string) (h height
 		}
 		return finalized
 	}
-	_, err = pgx.ForEachRow(rows, []any{&h.head, &h.top, &h.final, &confirmations, &id, &finalized, &c.whole, &c.keptFrom, &c.expiredAfter}, func() error {
+	_, err = pgx.ForEachRow(rows, []any{&h.head, &h.top, &h.final, &confirmations, &id, &finalized, &c.whole, &c.keptFrom, &c.expiredAfter, &c.active}, func() error {
 		c.level = at(finalized)
 		h.contracts[id] = c
 		return nil

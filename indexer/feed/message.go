@@ -13,7 +13,7 @@ const (
 	Add = "add"
 	// Retract is an event that has left its view.
 	Retract = "retract"
-	// Reset says that all events of a view are void, and are sent again. It precedes a view that is new to a reader.
+	// Reset says that all events of a view are void. It precedes a view that is new to a reader, and follows one that has ended.
 	Reset = "reset"
 )
 

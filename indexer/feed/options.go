@@ -46,6 +46,12 @@ type Options struct {
 // check fills in the defaults, and returns the first block, or -1 for Latest.
 func (o *Options) check() (from int64, err error) {
 	o.Level, o.Order, o.From = cmp.Or(o.Level, Latest), cmp.Or(o.Order, ByChain), cmp.Or(o.From, Latest)
+	for name := range o.Filter {
+		// A row is tested once, when it is released, and would be skipped for good.
+		if column, _, _ := strings.Cut(strings.TrimPrefix(name, "args."), "."); slices.Contains([]string{Confirmed, Finalized, "confirmations"}, column) {
+			return 0, query.Invalidf("%s changes as the chain grows, so a stream cannot filter by it: write level=confirmed or level=finalized", column)
+		}
+	}
 	switch {
 	case !slices.Contains([]string{Latest, Confirmed, Finalized}, o.Level):
 		return 0, query.Invalidf("level is %q: write latest, confirmed or finalized", o.Level)
@@ -63,16 +69,33 @@ func (o *Options) check() (from int64, err error) {
 	return int64(block), nil
 }
 
-// Names reports whether an element of Selection.Events stands for an event. Both names are in snake case.
-func Names(name, contract, event string) bool {
+// standsFor reports whether an element of Selection.Events stands for an event. Both names are in snake case.
+func standsFor(name, contract, event string) bool {
 	first, second, whole := strings.Cut(name, "/")
 	return decode.Identifier(first) == contract && (!whole || second == event || decode.Identifier(second) == event)
+}
+
+// Unknown returns the first of some names that stands for none of the events, which are written as contract/event.
+func Unknown(names, events []string) (string, bool) {
+	for _, name := range names {
+		if !slices.ContainsFunc(events, func(known string) bool {
+			contract, event, _ := strings.Cut(known, "/")
+			return standsFor(name, contract, event)
+		}) {
+			return name, true
+		}
+	}
+	return "", false
+}
+
+func (s *Selection) selects(contract, event string) bool {
+	return len(s.Events) == 0 || slices.ContainsFunc(s.Events, func(name string) bool { return standsFor(name, contract, event) })
 }
 
 // scans returns a scan without bounds for each selected view.
 func (s *Selection) scans(catalog *query.Catalog) (scans []query.Scan, err error) {
 	for _, view := range catalog.Events {
-		if len(s.Events) > 0 && !slices.ContainsFunc(s.Events, func(name string) bool { return Names(name, view.Contract, view.Event) }) {
+		if !s.selects(view.Contract, view.Event) {
 			continue
 		}
 		where, err := s.Filter.Conditions(view)

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"slices"
+	"math"
 	"strconv"
 
 	"github.com/chainindexer/chainindexer/indexer/query"
@@ -23,8 +23,9 @@ type Reader struct {
 	window int64
 	// history is the last block whose events are not live, as of the change log's entry connected.
 	history, connected int64
-	// unsure says that the consumer may hold rows beyond the place: it may have been sent more after it saved its cursor.
-	unsure bool
+	// mayHold is the block through which the consumer may have rows beyond the place, or -1: one that resumes may have
+	// been sent more after it saved its cursor.
+	mayHold int64
 	// wait is the end of the round in which the reader has had all. The round itself would keep its steps in memory.
 	wait <-chan struct{}
 }
@@ -40,8 +41,9 @@ func (f *Feed) Open(ctx context.Context, options Options) (*Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Reader{feed: f, selection: options.Selection, key: string(key), window: firstWindow, unsure: options.Cursor != ""}
+	r := &Reader{feed: f, selection: options.Selection, key: string(key), window: firstWindow, mayHold: -1}
 	if options.Cursor != "" {
+		r.mayHold = math.MaxInt64
 		if r.place, r.floor, err = parseCursor(options.Cursor); err != nil {
 			return nil, err
 		}
@@ -72,10 +74,8 @@ func (r *Reader) begin(ctx context.Context, s *query.Snapshot, options *Options,
 	if s.Catalog.Layout == "" {
 		return false, nil
 	}
-	for _, name := range options.Events {
-		if !slices.ContainsFunc(s.Catalog.Events, func(view *query.Relation) bool { return Names(name, view.Contract, view.Event) }) {
-			return false, query.Invalidf("events: there is no contract or event %q", name)
-		}
+	if err := r.checkEvents(ctx, s, options); err != nil {
+		return false, err
 	}
 	scans, err := options.scans(s.Catalog)
 	if err != nil {
@@ -103,6 +103,24 @@ func (r *Reader) begin(ctx context.Context, s *query.Snapshot, options *Options,
 	return known, h.checkPlace(&r.place, scans)
 }
 
+// checkEvents refuses a name that stands for no view, unless the reader has yet to be told that the view has ended.
+func (r *Reader) checkEvents(ctx context.Context, s *query.Snapshot, options *Options) error {
+	var events []string
+	if options.Cursor != "" && options.Events != nil {
+		err := s.QueryRow(ctx, s.SQL(`SELECT ARRAY(SELECT unnest(ended) FROM @._changes WHERE id > $1 AND kind <> 'add')`), r.place.change).Scan(&events)
+		if err != nil {
+			return err
+		}
+	}
+	for _, view := range s.Catalog.Events {
+		events = append(events, view.Contract+"/"+view.Event)
+	}
+	if name, found := Unknown(options.Events, events); found {
+		return query.Invalidf("events: there is no contract or event %q", name)
+	}
+	return nil
+}
+
 // Close releases the reader.
 func (r *Reader) Close() { r.feed.count(-1) }
 
@@ -117,16 +135,17 @@ func (r *Reader) Next(ctx context.Context) (Batch, error) {
 		}
 	}
 	round := r.feed.current()
-	key := r.key + strconv.FormatBool(r.unsure) + r.at
-	s, err := r.feed.share(ctx, round, key, r.newStep())
-	if err == nil && (r.floor < s.lowestFloor || r.floor > s.highestFloor) {
-		s, err = r.feed.share(ctx, round, key+r.suffix, r.newStep())
-	}
+	s, err := r.take(ctx, round)
 	if err != nil {
 		return Batch{}, err
 	}
 	if r.place, r.at, r.window, r.wait = s.place, s.at, s.window, nil; s.idle {
-		r.wait, r.unsure = round.over, r.unsure && !s.atHead
+		r.wait = round.over
+	}
+	if s.caughtUp() { // all that the consumer has is then in the views
+		if r.mayHold = min(r.mayHold, s.heights.top); r.mayHold <= s.lowest {
+			r.mayHold = -1
+		}
 	}
 	for _, c := range s.dealtWith {
 		switch {
@@ -138,6 +157,19 @@ func (r *Reader) Next(ctx context.Context) (Batch, error) {
 		}
 	}
 	return Batch{Cursor: r.Cursor(), Block: s.block, Idle: s.idle, Live: s.idle && s.atHead, shared: s.messages, floor: r.suffix, history: r.history}, nil
+}
+
+// take returns the reader's next step. It tries that of all readers at its place, which fits unless a difference mattered.
+func (r *Reader) take(ctx context.Context, round *round) (*step, error) {
+	key, holds := r.key+r.at, " "+strconv.FormatInt(r.mayHold, 10)
+	s, err := r.feed.share(ctx, round, key, r.newStep())
+	if err == nil && s.retracts && s.mayHold != r.mayHold {
+		s, err = r.feed.share(ctx, round, key+holds, r.newStep())
+	}
+	if err == nil && (r.floor < s.lowestFloor || r.floor > s.highestFloor) {
+		s, err = r.feed.share(ctx, round, key+holds+r.suffix, r.newStep())
+	}
+	return s, err
 }
 
 func (f *Feed) await(ctx context.Context, changed <-chan struct{}) error {

@@ -3,10 +3,13 @@ package store
 import (
 	"context"
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/jackc/pgx/v5"
 
 	"github.com/chainindexer/chainindexer/indexer/chain"
+	"github.com/chainindexer/chainindexer/indexer/decode"
 	"github.com/chainindexer/chainindexer/indexer/pg"
 )
 
@@ -36,6 +39,23 @@ func (t *tx) logChange(c change) {
 			UPDATE @._rollups SET folded = CASE WHEN folded < $4 THEN folded ELSE -1 END, folding = -1
 			WHERE greatest(folded, folding) >= $4 AND contracts && $3`,
 			c.reorg, streams, contracts, c.From, c.To, c.followed, c.blocks, c.indexes, c.traceID)
+	}
+}
+
+// EventName returns how the feed calls the event of a contract's view: contract/event, in snake case.
+func EventName(contract, view string) string {
+	contract = decode.Identifier(contract)
+	return contract + "/" + strings.TrimPrefix(view, contract+"_")
+}
+
+// logEnded adds an entry for some views of a contract that have lost all their rows, since the feed must still name them.
+func (t *tx) logEnded(contract string, views []string) {
+	var events []string
+	for _, view := range slices.Sorted(slices.Values(views)) {
+		events = append(events, EventName(contract, view))
+	}
+	if events != nil {
+		t.queue(`INSERT INTO @._changes (kind, streams, contracts, from_block, to_block, ended) VALUES ('reset', '{}', '{}', 0, -1, $1)`, events)
 	}
 }
 

@@ -97,6 +97,7 @@ func (s *Store) Drop(ctx context.Context, name string) error {
 			return explainDependents(err, "contract "+name+" is to be dropped")
 		}
 		return t.commit(ctx, func(l *Ledger) error {
+			t.logEnded(name, slices.Collect(maps.Keys(a.tables)))
 			for _, gone := range l.remove(name) {
 				rawOnly := &Account{id: gone.id} // its decoded rows go in the next sweep, with their tables where those are its alone
 				if err := t.forget(ctx, rawOnly, chain.Onward(0)); err != nil {

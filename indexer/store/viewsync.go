@@ -50,11 +50,13 @@ func (t *tx) syncViews(ctx context.Context, l *Ledger) error {
 			for _, table := range c.Tables {
 				views = append(views, s.eventView(c, a, table))
 			}
+			first := len(gone)
 			for _, v := range list {
 				if _, wanted := a.tables[v.Name]; v.Contract == a.id && !wanted && v.Digest != emptied {
 					gone = append(gone, v.Name)
 				}
 			}
+			t.logEnded(c.Name, gone[first:])
 		}
 	}
 	rollups, goneRollups, obsolete, err := t.syncRollups(ctx, l)

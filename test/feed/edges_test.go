@@ -20,21 +20,10 @@ func TestRowsThatGainAFieldAreSentAgain(t *testing.T) {
 	s := w.subscribe("events=token/transfer&from=start&order=commit")
 	s.history()
 
-	released := make(chan struct{})
-	w.node.Set(func(f *fakechain.Faults) {
-		f.Hook = func(call *fakechain.Call) *fakechain.Answer {
-			if call.Method == "eth_getLogs" && strings.Contains(string(call.Params[0]), fakechain.TransferTopic.Hex()) {
-				select {
-				case <-released:
-				case <-call.Context.Done():
-				}
-			}
-			return nil
-		}
-	})
+	hold := w.node.Hold("eth_getLogs", fakechain.TransferTopic.Hex())
 	w.index(strings.Replace(contract("token", token), "abi:", "transactionFields: [from], abi:", 1))
 	assert.Contains(t, string(s.expect("reset", "add 1")[1].Data), `"tx_from":null`)
-	close(released)
+	hold.Release()
 	assert.Contains(t, string(s.expect("add 1")[0].Data), fmt.Sprintf(`"tx_from":"%#x"`, alice[:]))
 }
 
@@ -61,7 +50,7 @@ func TestASlowSearchGivesUpItsSnapshot(t *testing.T) {
 		}
 	}()
 	s := w.subscribe("events=token/transfer&from=start")
-	first, err := s.read()
+	first, err := s.Next()
 	require.NoError(t, err)
 	assert.Contains(t, string(first), `"block":1023,"live":false`)
 	s.expect("add 1")

@@ -2,17 +2,13 @@
 package feed_test
 
 import (
-	"bufio"
 	"context"
 	"encoding/json"
 	"fmt"
-	"io"
 	"math/rand/v2"
-	"net/http"
 	"strings"
 	"testing"
 
-	"github.com/coder/websocket"
 	"github.com/stretchr/testify/require"
 
 	"github.com/chainindexer/chainindexer/indexer/chain"
@@ -64,6 +60,7 @@ func transfer(value uint64) fakechain.Log { return fakechain.Transfer(token, ali
 type message struct {
 	Type, Contract, Event, ID, Cursor, Message string
 	Live                                       bool
+	Block                                      int64
 	Data                                       json.RawMessage
 	Row                                        row `json:"-"`
 }
@@ -75,60 +72,12 @@ type row struct {
 	Confirmed, Finalized bool
 }
 
-// stream is a connection to /v1/stream.
-type stream struct {
-	read  func() ([]byte, error)
-	close func()
-}
+type dialer func(ctx context.Context, url string) (*harness.Stream, error)
 
-type dialer func(ctx context.Context, url string) (*stream, error)
+var transports = map[string]dialer{"events": harness.DialEvents, "socket": harness.DialSocket}
 
-var transports = map[string]dialer{"events": dialEvents, "socket": dialSocket}
-
-func dialEvents(ctx context.Context, url string) (*stream, error) {
-	request, _ := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
-	return requestEvents(request)
-}
-
-func requestEvents(request *http.Request) (*stream, error) {
-	reply, err := http.DefaultClient.Do(request) //nolint:bodyclose // the stream closes it
-	if err != nil {
-		return nil, err
-	}
-	if reply.StatusCode != http.StatusOK {
-		defer reply.Body.Close()
-		body, _ := io.ReadAll(reply.Body)
-		return nil, fmt.Errorf("%s: %s", reply.Status, body)
-	}
-	lines := bufio.NewReader(reply.Body)
-	return &stream{close: func() { _ = reply.Body.Close() }, read: func() ([]byte, error) {
-		for {
-			line, err := lines.ReadString('\n')
-			if data, ok := strings.CutPrefix(line, "data: "); ok || err != nil {
-				return []byte(data), err
-			}
-		}
-	}}, nil
-}
-
-func dialSocket(ctx context.Context, url string) (*stream, error) {
-	conn, _, err := websocket.Dial(ctx, url, nil) //nolint:bodyclose // Dial closes it
-	if err != nil {
-		return nil, err
-	}
-	conn.SetReadLimit(-1)
-	return &stream{close: func() { _ = conn.CloseNow() }, read: func() ([]byte, error) {
-		_, data, err := conn.Read(ctx)
-		return data, err
-	}}, nil
-}
-
-func (s *stream) next() (m message, err error) {
-	data, err := s.read()
-	if err != nil {
-		return m, err
-	}
-	if err = json.Unmarshal(data, &m); err == nil && m.Data != nil {
+func next(s *harness.Stream) (m message, err error) {
+	if err = s.Decode(&m); err == nil && m.Data != nil {
 		err = json.Unmarshal(m.Data, &m.Row)
 	}
 	return m, err
@@ -136,7 +85,7 @@ func (s *stream) next() (m message, err error) {
 
 // subscription is a stream whose faults fail the test.
 type subscription struct {
-	*stream
+	*harness.Stream
 	t *testing.T
 }
 
@@ -144,25 +93,25 @@ func subscribe(t *testing.T, ix *harness.Indexer, dial dialer, parameters string
 	t.Helper()
 	ctx, cancel := context.WithTimeout(t.Context(), harness.Patience)
 	t.Cleanup(cancel)
-	var s *stream
+	var s *harness.Stream
 	ix.Await(func() (err error) {
 		s, err = dial(ctx, "http://"+ix.Address("listen")+"/v1/stream?"+parameters)
 		return err
 	})
-	t.Cleanup(s.close)
+	t.Cleanup(s.Close)
 	return subscription{s, t}
 }
 
 func (w *world) subscribe(parameters string) subscription {
 	w.t.Helper()
-	return subscribe(w.t, w.Indexer, dialEvents, parameters)
+	return subscribe(w.t, w.Indexer, harness.DialEvents, parameters)
 }
 
 // event returns the next message that is no progress.
 func (s subscription) event() message {
 	s.t.Helper()
 	for {
-		m, err := s.next()
+		m, err := next(s.Stream)
 		require.NoError(s.t, err)
 		if m.Type != "progress" {
 			return m
@@ -174,7 +123,7 @@ func (s subscription) event() message {
 func (s subscription) history() (messages []message, progress message) {
 	s.t.Helper()
 	for {
-		m, err := s.next()
+		m, err := next(s.Stream)
 		require.NoError(s.t, err)
 		require.NotEqual(s.t, "error", m.Type, m.Message)
 		if m.Type != "progress" {
@@ -185,7 +134,7 @@ func (s subscription) history() (messages []message, progress message) {
 	}
 }
 
-// expect reads messages, each given as its type and value.
+// expect reads messages, each given as its type and its value, if it has one.
 func (s subscription) expect(want ...string) (messages []message) {
 	s.t.Helper()
 	for _, one := range want {

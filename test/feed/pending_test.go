@@ -35,12 +35,12 @@ func TestPendingTransactionsAreMarkedAndNotStored(t *testing.T) {
 	ix.AwaitScanned(chain.Header{Number: node.Head().Number.Uint64(), Hash: node.Head().Hash()})
 	stored := ix.Rows(`SELECT count(*) FROM raw_logs`)
 
-	s := subscribe(t, ix, dialSocket, "pending=true")
+	s := subscribe(t, ix, harness.DialSocket, "pending=true")
 	first := make(chan message, 1)
 	go func() {
-		m, err := s.next()
+		m, err := next(s.Stream)
 		for err == nil && m.Type == "progress" {
-			m, err = s.next()
+			m, err = next(s.Stream)
 		}
 		first <- m
 	}()

@@ -46,7 +46,7 @@ func (c *consumer) run(ctx context.Context, dial dialer, address *atomic.Value, 
 			continue
 		}
 		for range 2 + rng.IntN(80) {
-			m, err := s.next()
+			m, err := next(s)
 			if err != nil {
 				break
 			}
@@ -54,7 +54,7 @@ func (c *consumer) run(ctx context.Context, dial dialer, address *atomic.Value, 
 				c.cursor = m.Cursor
 			}
 		}
-		s.close()
+		s.Close()
 	}
 }
 
@@ -132,7 +132,7 @@ func TestAConsumerEndsWithExactlyTheViews(t *testing.T) {
 	for i, c := range consumers {
 		c.rows = map[string]string{}
 		running.Go(func() {
-			c.run(ctx, []dialer{dialEvents, dialSocket}[i%2], &address, rand.New(rand.NewPCG(seed, uint64(i))))
+			c.run(ctx, []dialer{harness.DialEvents, harness.DialSocket}[i%2], &address, rand.New(rand.NewPCG(seed, uint64(i))))
 		})
 	}
 

@@ -6,14 +6,15 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"testing"
 
+	"github.com/coder/websocket"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/chainindexer/chainindexer/indexer/chain"
 	"github.com/chainindexer/chainindexer/test/fakechain"
+	"github.com/chainindexer/chainindexer/test/harness"
 )
 
 func TestHistoryThenLiveThenARetraction(t *testing.T) {
@@ -46,6 +47,37 @@ func TestHistoryThenLiveThenARetraction(t *testing.T) {
 	}
 }
 
+func TestAWebSocketAnswersPingsAndCloses(t *testing.T) {
+	w := newWorld(t, 5)
+	w.Start()
+	w.subscribe("").history()
+	dial := func() (*websocket.Conn, <-chan error) {
+		conn, _, err := websocket.Dial(t.Context(), "ws://"+w.Address("listen")+"/v1/stream", nil) //nolint:bodyclose // Dial closes it
+		require.NoError(t, err)
+		ended := make(chan error, 1)
+		go func() {
+			var err error
+			for err == nil {
+				_, _, err = conn.Read(t.Context())
+			}
+			ended <- err
+		}()
+		return conn, ended
+	}
+	polite, _ := dial()
+	require.NoError(t, polite.Ping(t.Context()))
+	require.NoError(t, polite.Close(websocket.StatusNormalClosure, "enough"))
+
+	talker, ended := dial()
+	require.NoError(t, talker.Write(t.Context(), websocket.MessageText, []byte("hello")))
+	assert.Equal(t, websocket.StatusPolicyViolation, websocket.CloseStatus(<-ended))
+
+	_, ended = dial()
+	w.Rows(`UPDATE _changes SET stamp = stamp / 2 + 1`) // as after a restore
+	w.MineEmpty(1)
+	assert.Equal(t, websocket.StatusTryAgainLater, websocket.CloseStatus(<-ended))
+}
+
 func TestLastEventIDResumes(t *testing.T) {
 	w := newWorld(t, 0)
 	w.MineLogs(transfer(1), transfer(2))
@@ -53,7 +85,7 @@ func TestLastEventIDResumes(t *testing.T) {
 	first := w.subscribe("from=start").event()
 	request, _ := http.NewRequestWithContext(t.Context(), http.MethodGet, "http://"+w.Address("listen")+"/v1/stream?from=start", nil)
 	request.Header.Set("Last-Event-ID", first.Cursor)
-	s, err := requestEvents(request)
+	s, err := harness.RequestEvents(request)
 	require.NoError(t, err)
 	subscription{s, t}.expect("add 2")
 }
@@ -88,23 +120,12 @@ func TestChainOrderWaitsForHistoryAndCommitOrderDoesNot(t *testing.T) {
 	w := newWorld(t, 0)
 	w.MineLogs(transfer(1))
 	w.MineEmpty(40)
-	open := make(chan struct{})
-	w.node.Set(func(f *fakechain.Faults) {
-		f.Hook = func(call *fakechain.Call) *fakechain.Answer {
-			if call.Method == "eth_getLogs" && strings.Contains(string(call.Params[0]), fmt.Sprintf("%x", token[:])) {
-				select {
-				case <-open:
-				case <-call.Context.Done():
-				}
-			}
-			return nil
-		}
-	})
+	hold := w.node.Hold("eth_getLogs", token.Hex())
 	w.Start()
 	byChain, byCommit := w.subscribe("from=start"), w.subscribe("from=start&order=commit")
 	w.MineLogs(transfer(2))
 	byCommit.expect("add 2")
-	close(open)
+	hold.Release()
 	assert.False(t, byCommit.expect("add 1")[0].Live)
 	byChain.expect("add 1", "add 2")
 }
@@ -173,7 +194,8 @@ func TestBadParametersAreNamed(t *testing.T) {
 	for parameters, named := range map[string]string{
 		"level=safe": "level", "order=asc": "order", "from=-1": "from", "from=1&from=2": "from", "events=tokn": "tokn",
 		"events=token/mint": "token/mint", "colour=red": "colour", "pending=maybe": "pending", "pending=true": "wsURL", "a;b": "malformed",
-		"events=token/transfer&value=much": "value", "cursor=abc": "cursor", "cursor=" + progress.Cursor[:len(progress.Cursor)-1]: "cursor",
+		"events=token/transfer&value=much": "value", "confirmed=true": "level", "args.confirmations.gte=2": "level", "finalized.ne=false": "level",
+		"cursor=abc": "cursor", "cursor=" + progress.Cursor[:len(progress.Cursor)-1]: "cursor",
 	} {
 		code, body := w.Get("/v1/stream?" + parameters)
 		assert.Equal(t, http.StatusBadRequest, code, parameters)
@@ -215,7 +237,7 @@ func TestAStandbyServesTheFeed(t *testing.T) {
 	standby := w.Twin()
 	standby.Start()
 	standby.AwaitCondition("Synced", "Standby")
-	s := subscribe(t, standby, dialSocket, "")
+	s := subscribe(t, standby, harness.DialSocket, "")
 	w.MineLogs(transfer(1))
 	s.expect("add 1")
 	w.Kill()

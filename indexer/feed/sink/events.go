@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/chainindexer/chainindexer/api/v1alpha1"
-	"github.com/chainindexer/chainindexer/indexer/decode"
 	"github.com/chainindexer/chainindexer/indexer/feed"
 	"github.com/chainindexer/chainindexer/indexer/plan"
 	"github.com/chainindexer/chainindexer/indexer/query"
@@ -19,13 +18,8 @@ import (
 func Check(sinks []v1alpha1.Sink, p *plan.Plan) error {
 	events := eventsOf(p)
 	for _, s := range sinks {
-		for _, name := range s.Events {
-			if !slices.ContainsFunc(events, func(e string) bool {
-				contract, event, _ := strings.Cut(e, "/")
-				return feed.Names(name, contract, event)
-			}) {
-				return fmt.Errorf("sink %s: there is no contract or event %q; the events are %.1000s", s.Name, name, strings.Join(events, ", "))
-			}
+		if name, found := feed.Unknown(s.Events, events); found {
+			return fmt.Errorf("sink %s: there is no contract or event %q; the events are %.1000s", s.Name, name, strings.Join(events, ", "))
 		}
 	}
 	return nil
@@ -35,9 +29,7 @@ func Check(sinks []v1alpha1.Sink, p *plan.Plan) error {
 func eventsOf(p *plan.Plan) (events []string) {
 	for _, c := range p.Contracts {
 		for _, t := range c.Tables {
-			if contract := decode.Identifier(c.Name); !plan.IsDiscovery(c.Name) {
-				events = append(events, contract+"/"+strings.TrimPrefix(t.View, contract+"_"))
-			}
+			events = append(events, store.EventName(c.Name, t.View))
 		}
 	}
 	return events
@@ -47,7 +39,6 @@ func eventsOf(p *plan.Plan) (events []string) {
 type Events struct {
 	Feed      *feed.Feed
 	DB        *query.DB
-	Plan      *plan.Plan
 	HeadDepth uint64
 	Spec      *v1alpha1.Sink
 	// Indexed ends when there will be no more commits.
@@ -69,13 +60,6 @@ func (e *Events) Open(ctx context.Context, cursor string) (string, error) {
 
 func (e *Events) open(ctx context.Context, from *feed.Feed, cursor string) error {
 	selection := feed.Selection{Events: e.Spec.Events, Level: e.Spec.Level, Order: e.Spec.Order}
-	if len(selection.Events) == 0 { // not the feed's "all": a contract that has left the spec would hold the block back
-		for _, event := range eventsOf(e.Plan) {
-			contract, _, _ := strings.Cut(event, "/")
-			selection.Events = append(selection.Events, contract)
-		}
-		selection.Events = slices.Compact(selection.Events)
-	}
 	reader, err := from.Open(ctx, feed.Options{Selection: selection, From: e.Spec.From.String(), Cursor: cursor, HeadDepth: e.HeadDepth})
 	if err == nil {
 		e.Close()

@@ -44,9 +44,7 @@ func (in *Ingester) backfill(ctx context.Context) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer s.running.Wait()
 	defer cancel()
-	for range writers {
-		s.running.Go(func() { s.drain(ctx) })
-	}
+	s.running.Go(func() { s.drain(ctx) })
 	s.crew = newCrew(in)
 	if s.Setup != "" {
 		s.running.Go(func() {

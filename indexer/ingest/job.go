@@ -12,12 +12,6 @@ import (
 	"github.com/chainindexer/chainindexer/indexer/store"
 )
 
-const (
-	// writers is how many transactions of history are open at once, and writeBytes how many answers go into one.
-	writers    = 4
-	writeBytes = 6 << 20
-)
-
 // room takes the logs of a full range answer.
 type room [strideLogs * 5 / 4]chain.Log
 
@@ -120,35 +114,6 @@ func (s *scheduler) save(ctx context.Context, j *job) (err error) {
 		return s.arbitrate(ctx, j)
 	}
 	return nil
-}
-
-// drain stores the queued jobs, as many in one transaction as are waiting.
-func (s *scheduler) drain(ctx context.Context) {
-	for {
-		var jobs []*job
-		select {
-		case <-ctx.Done():
-			return
-		case j := <-s.queue:
-			jobs = append(jobs, j)
-		}
-		for bytes, more := jobs[0].bytes, true; more && bytes < writeBytes; {
-			select {
-			case j := <-s.queue:
-				jobs, bytes = append(jobs, j), bytes+j.bytes
-			default:
-				more = false
-			}
-		}
-		batches := make([]*store.Batch, len(jobs))
-		for i, j := range jobs {
-			batches[i] = &j.Batch
-		}
-		err := s.write(ctx, batches...)
-		for _, j := range jobs {
-			j.stored <- err
-		}
-	}
 }
 
 // arbitrate reads by block where a range answer lacks stored logs. The rest of the range is left to later jobs.

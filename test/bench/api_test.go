@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"io"
 	"math/rand/v2"
+	"net"
 	"net/http"
 	"os"
 	"strconv"
@@ -35,26 +36,42 @@ const (
 
 // apiCall is a GET or, with a body, a POST.
 type apiCall struct {
-	url  string
+	path string
 	body []byte
 }
 
-var apiClient = &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: apiClients}}
+// apiClient keeps one connection, without the goroutines of http.Transport, since it shares the cores with the server.
+type apiClient struct {
+	conn   net.Conn
+	reader *bufio.Reader
+	answer bytes.Buffer
+}
 
-func (c apiCall) do(answer *bytes.Buffer) (err error) {
-	var response *http.Response
-	if c.body == nil {
-		response, err = apiClient.Get(c.url)
+func dialAPI(b *testing.B, address string) *apiClient {
+	conn, err := net.Dial("tcp", address)
+	require.NoError(b, err)
+	b.Cleanup(func() { _ = conn.Close() })
+	return &apiClient{conn: conn, reader: bufio.NewReader(conn)}
+}
+
+func (c *apiClient) do(call apiCall) (err error) {
+	if host := c.conn.RemoteAddr(); call.body == nil {
+		_, err = fmt.Fprintf(c.conn, "GET %s HTTP/1.1\r\nHost: %s\r\n\r\n", call.path, host)
 	} else {
-		response, err = apiClient.Post(c.url, "application/json", bytes.NewReader(c.body))
+		_, err = fmt.Fprintf(c.conn, "POST %s HTTP/1.1\r\nHost: %s\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n%s",
+			call.path, host, len(call.body), call.body)
 	}
 	if err != nil {
 		return err
 	}
+	response, err := http.ReadResponse(c.reader, nil)
+	if err != nil {
+		return err
+	}
 	defer response.Body.Close()
-	answer.Reset()
-	if _, err = answer.ReadFrom(response.Body); err == nil && (response.StatusCode != http.StatusOK || bytes.HasPrefix(answer.Bytes(), []byte(`{"errors"`))) {
-		err = fmt.Errorf("%s: %.300s", c.url, answer)
+	c.answer.Reset()
+	if _, err = c.answer.ReadFrom(response.Body); err == nil && (response.StatusCode != http.StatusOK || bytes.HasPrefix(c.answer.Bytes(), []byte(`{"errors"`))) {
+		err = fmt.Errorf("%s: %.300s", call.path, &c.answer)
 	}
 	return err
 }
@@ -69,7 +86,7 @@ func BenchmarkAPI(b *testing.B) {
 	ix.Rows("CHECKPOINT")
 	ix.Start()
 	ix.AwaitCondition("Backfilled", "Complete")
-	base, head, rng := "http://"+ix.Address("listen"), c.Head().Number, rand.New(rand.NewPCG(7, 7))
+	address, head, rng := ix.Address("listen"), c.Head().Number, rand.New(rand.NewPCG(7, 7))
 	senders := ix.Rows(`SELECT hex("from") FROM token0_transfer GROUP BY "from" HAVING count(*) >= 500 ORDER BY 1`)
 
 	// deep draws a list, and a place anywhere in it that has two pages after it.
@@ -79,16 +96,16 @@ func BenchmarkAPI(b *testing.B) {
 		}
 		return sender, "desc", "toBlock", head - block
 	}
-	var answer bytes.Buffer
+	var client *apiClient
 	cursorOf := func(call apiCall, key string) string {
-		require.NoError(b, call.do(&answer))
-		_, rest, found := strings.Cut(answer.String(), `"`+key+`":"`)
-		require.True(b, found, "%s has no second page", call.url)
+		require.NoError(b, client.do(call))
+		_, rest, found := strings.Cut(client.answer.String(), `"`+key+`":"`)
+		require.True(b, found, "%s has no second page", call.path)
 		return rest[:strings.IndexByte(rest, '"')]
 	}
 	second := func(format string, args ...any) apiCall {
-		url := base + transferPath + fmt.Sprintf(format, args...)
-		return apiCall{url: url + "&cursor=" + cursorOf(apiCall{url: url}, "next")}
+		path := transferPath + fmt.Sprintf(format, args...)
+		return apiCall{path: path + "&cursor=" + cursorOf(apiCall{path: path}, "next")}
 	}
 	for _, variant := range []struct {
 		name string
@@ -104,7 +121,7 @@ func BenchmarkAPI(b *testing.B) {
 			call := func() apiCall {
 				body, err := json.Marshal(map[string]any{"query": transferQuery, "variables": variables})
 				require.NoError(b, err)
-				return apiCall{base + "/graphql", body}
+				return apiCall{"/graphql", body}
 			}
 			variables["after"] = cursorOf(call(), "endCursor")
 			return call()
@@ -112,24 +129,25 @@ func BenchmarkAPI(b *testing.B) {
 		{"rest-busiest", func() apiCall { return second("?to=%s&fromBlock=%d", fakechain.Address(1000), rng.Uint64N(head/2)) }},
 		{"rest-time", func() apiCall { return second("?fromTime=%d", c.Header(rng.Uint64N(head-5)).Time) }},
 		{"rest-rare-short", func() apiCall {
-			return apiCall{url: fmt.Sprintf("%s%s?order=desc&to=%s", base, transferPath, fakechain.Address(100_000+rng.Uint64N(100_000)))}
+			return apiCall{path: fmt.Sprintf("%s?order=desc&to=%s", transferPath, fakechain.Address(100_000+rng.Uint64N(100_000)))}
 		}},
 	} {
 		b.Run(variant.name, func(b *testing.B) {
+			client = dialAPI(b, address)
 			calls := make([]apiCall, 1000)
 			for i := range calls {
 				calls[i] = variant.draw()
 			}
-			timeEach(b, calls)
-			flood(b, calls)
+			timeEach(b, address, calls)
+			flood(b, address, calls)
 		})
 	}
 	b.Run("activity", func(b *testing.B) {
 		calls := make([]apiCall, 40)
 		for i := range calls {
-			calls[i].url = base + "/v1/activity?event=token0/transfer"
+			calls[i].path = "/v1/activity?event=token0/transfer"
 		}
-		timeEach(b, calls)
+		timeEach(b, address, calls)
 	})
 	ix.Stop()
 	for format, lines := range map[string]int{"ndjson": rows, "csv": rows + 1} {
@@ -146,31 +164,30 @@ func BenchmarkAPI(b *testing.B) {
 	}
 }
 
-func timeEach(b *testing.B, calls []apiCall) {
-	var answer bytes.Buffer
-	times := make([]time.Duration, len(calls))
+func timeEach(b *testing.B, address string, calls []apiCall) {
+	client, times := dialAPI(b, address), make([]time.Duration, len(calls))
 	for i, call := range calls {
 		start := time.Now()
-		require.NoError(b, call.do(&answer))
+		require.NoError(b, client.do(call))
 		times[i] = time.Since(start)
 	}
 	reportSpread(b, times)
 }
 
-// flood has several clients make the calls, ten times over.
-func flood(b *testing.B, calls []apiCall) {
+// flood has several clients make the calls, twenty times over.
+func flood(b *testing.B, address string, calls []apiCall) {
 	var clients errgroup.Group
 	var made, rows atomic.Int64
-	total, start := int64(10*len(calls)), time.Now()
+	total, start := int64(20*len(calls)), time.Now()
 	for range apiClients {
+		client := dialAPI(b, address)
 		clients.Go(func() error {
-			var answer bytes.Buffer
 			for i := made.Add(1); i <= total; i = made.Add(1) {
-				if err := calls[int(i)%len(calls)].do(&answer); err != nil {
+				if err := client.do(calls[int(i)%len(calls)]); err != nil {
 					return err
 				}
 				if i <= int64(len(calls)) {
-					rows.Add(int64(bytes.Count(answer.Bytes(), []byte(`"tx_hash"`))))
+					rows.Add(int64(bytes.Count(client.answer.Bytes(), []byte(`"tx_hash"`))))
 				}
 			}
 			return nil

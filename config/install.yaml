@@ -242,8 +242,9 @@ spec:
                           ? 1 : 0) + (has(self.json) ? 1 : 0) + (has(self.configMapKeyRef)
                           ? 1 : 0) == 1'
                     addresses:
-                      description: 'The addresses whose logs to index, each in quotes:
-                        0x and 40 hex digits.'
+                      description: |-
+                        The addresses whose logs to index, each in quotes: 0x and 40 hex digits. On Kubernetes a spec holds about 20,000;
+                        addressesFrom takes more.
                       items:
                         type: string
                       maxItems: 100000

@@ -14,7 +14,8 @@ type Contract struct {
 	// +kubebuilder:validation:XValidation:rule="self.matches('^[a-z][a-z0-9_-]*$')",message="must start with a lower-case letter, followed by lower-case letters, digits, _ and -"
 	Name string `json:"name"`
 
-	// The addresses whose logs to index, each in quotes: 0x and 40 hex digits.
+	// The addresses whose logs to index, each in quotes: 0x and 40 hex digits. On Kubernetes a spec holds about 20,000;
+	// addressesFrom takes more.
 	// +kubebuilder:validation:MinItems=1
 	// +kubebuilder:validation:MaxItems=100000
 	Addresses []string `json:"addresses,omitempty"`

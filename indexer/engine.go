@@ -40,6 +40,8 @@ type Options struct {
 	Once bool
 	// Supervised keeps it running, and reporting, over faults at the start that would otherwise end it.
 	Supervised bool
+	// SlowAfter is how long a subscriber may take to accept a write. It may be 0 for the default.
+	SlowAfter time.Duration
 	// Now is the clock against which the chain's freshness is judged. It, Log and Registry may be nil.
 	Now      func() time.Time
 	Log      *slog.Logger

@@ -37,7 +37,8 @@ func (e *Engine) adopt(next *setup) error {
 		if source.DB, err = query.Open(config, next.ci.SchemaName()); err != nil {
 			return err
 		}
-		if source.Feed, source.Signals = feed.New(source.DB), signals.NewFeed(source.DB); old != nil {
+		source.Feed, source.Signals = feed.New(source.DB), signals.NewFeed(source.DB)
+		if source.Feed.SlowAfter = e.SlowAfter; old != nil {
 			defer old.Close()
 		}
 	}

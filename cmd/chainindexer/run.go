@@ -31,15 +31,19 @@ const maxHeaderBytes = 256 << 10
 
 type runCmd struct {
 	source
-	Once          bool   `help:"Exit when all is indexed and checked."`
-	Listen        string `default:"127.0.0.1:8080" help:"Address of the API, the page, /healthz and /readyz."`
-	MetricsListen string `default:"127.0.0.1:9090" help:"Address of /metrics."`
-	Worker        bool   `help:"Read history for the indexer that runs this manifest, if its backfill.workers is set, and exit when that has it all."`
-	ClockFile     string `placeholder:"FILE" help:"Judge how fresh the chain is by the Unix time in this file, for a devnet whose time is not ours."`
-	Supervised    bool   `help:"Keep running, and report in the status, when the database or all endpoints fail at the start."`
+	Once          bool          `help:"Exit when all is indexed and checked."`
+	Listen        string        `default:"127.0.0.1:8080" help:"Address of the API, the page, /healthz and /readyz."`
+	MetricsListen string        `default:"127.0.0.1:9090" help:"Address of /metrics."`
+	Worker        bool          `help:"Read history for the indexer that runs this manifest, if its backfill.workers is set, and exit when that has it all."`
+	ClockFile     string        `placeholder:"FILE" help:"Judge how fresh the chain is by the Unix time in this file, for a devnet whose time is not ours."`
+	SlowAfter     time.Duration `default:"30s" help:"Drop a subscriber that takes this long to accept a write."`
+	Supervised    bool          `help:"Keep running, and report in the status, when the database or all endpoints fail at the start."`
 }
 
 func (c *runCmd) Run(ctx context.Context) error {
+	if c.SlowAfter <= 0 {
+		return fmt.Errorf("--slow-after is %s, and must be above 0", c.SlowAfter)
+	}
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(50) // the heap is mostly buffers, which are quick to collect
 	}
@@ -60,7 +64,9 @@ func (c *runCmd) Run(ctx context.Context) error {
 		c.DatabaseURL = local.URL()
 		manifest.WithDatabaseURL(c.DatabaseURL)(ci)
 	}
-	engine, err := indexer.New(ci, indexer.Options{Once: c.Once, Supervised: c.Supervised, Now: c.now, Registry: prometheus.DefaultRegisterer})
+	engine, err := indexer.New(ci, indexer.Options{
+		Once: c.Once, Supervised: c.Supervised, SlowAfter: c.SlowAfter, Now: c.now, Registry: prometheus.DefaultRegisterer,
+	})
 	if err != nil {
 		return err
 	}

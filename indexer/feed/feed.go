@@ -30,6 +30,9 @@ var ErrBusy = fmt.Errorf("the feed has %d readers, which is its limit", maxReade
 
 // Feed serves the readers of one schema. Those who want the same share one query.
 type Feed struct {
+	// SlowAfter, if set before the first reader comes, replaces DefaultSlowAfter.
+	SlowAfter time.Duration
+
 	db    *query.DB
 	ctx   context.Context
 	close context.CancelFunc

@@ -16,13 +16,13 @@ import (
 
 	"github.com/chainindexer/chainindexer/indexer/feed"
 	"github.com/chainindexer/chainindexer/indexer/query"
+	"github.com/chainindexer/chainindexer/indexer/store"
 )
 
 const (
 	keepAlive = 15 * time.Second
-	// A subscriber that takes slowAfter to accept a write is told its cursor and dropped; after deadAfter, it is only dropped.
-	slowAfter = 30 * time.Second
-	deadAfter = 2 * time.Minute
+	// lastChance is how long a subscriber that is too slow has left to take its cursor.
+	lastChance = 90 * time.Second
 	// writeSize takes in a whole batch where there are many readers, whose batches are small.
 	writeSize = 128 << 10
 )
@@ -37,7 +37,7 @@ var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
 // subscriber is one connection to a stream.
 type subscriber struct {
 	transport
-	now func() time.Time
+	watchdog *feed.Watchdog
 	// queued is borrowed until the next flush, so that all subscribers write from the same few buffers, which stay in cache.
 	queued *bytes.Buffer
 	// cursor is that of the last message.
@@ -67,12 +67,13 @@ func serveStream(source *Source, w http.ResponseWriter, r *http.Request) error {
 
 // subscribe accepts a connection, and serves it until relay returns why it has stopped.
 func subscribe(source *Source, w http.ResponseWriter, r *http.Request, cursor string, relay func(context.Context, *subscriber, context.CancelCauseFunc) error) {
-	s := &subscriber{now: source.Now, cursor: cursor}
+	s := &subscriber{cursor: cursor}
 	var ctx context.Context
 	if s.transport, ctx = accept(w, r); s.transport == nil {
 		return
 	}
 	defer s.close()
+	s.watchdog = source.Feed.Watchdog(r.Context(), func() { _ = s.SetWriteDeadline(time.Now().Add(lastChance)) })
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
 	s.leave(relay(ctx, s, fail), source)
@@ -151,7 +152,7 @@ func (s *subscriber) relay(ctx context.Context, batches <-chan feed.Batch, trans
 			}
 			last.Block = batch.Block
 		}
-		err = s.timedFlush()
+		err = s.flush()
 	}
 	return err
 }
@@ -164,7 +165,7 @@ func (s *subscriber) send(batch feed.Batch) error {
 			continue
 		}
 		s.cursor = m.Cursor()
-		if err := s.timedFlush(); err != nil {
+		if err := s.flush(); err != nil {
 			return err
 		}
 	}
@@ -179,23 +180,21 @@ func (s *subscriber) queue(cursor, message []byte) {
 	s.frame(s.queued, cursor, message)
 }
 
+// flush returns errSlow, or context.Canceled if the subscriber has gone.
 func (s *subscriber) flush() error {
 	if s.queued == nil {
 		return nil
 	}
+	s.watchdog.Begin()
 	err := s.write(s.queued.Bytes())
+	late := s.watchdog.End()
 	s.queued.Reset()
 	buffers.Put(s.queued)
 	s.queued = nil
-	return err
-}
-
-func (s *subscriber) timedFlush() error {
-	start := s.now()
-	if err := s.flush(); err != nil {
+	switch {
+	case err != nil:
 		return context.Canceled
-	}
-	if s.now().Sub(start) > slowAfter {
+	case late:
 		return errSlow
 	}
 	return nil
@@ -211,7 +210,7 @@ func (s *subscriber) leave(cause error, source *Source) {
 	case isBadValue(cause):
 		cause = errors.New(explain(source, cause).Message)
 	case !plain && !invalid && !is[query.Expired](cause) && !errors.Is(cause, query.ErrRestored) && !errors.Is(cause, feed.ErrClosed):
-		source.Log.Debug("a stream has failed", "error", cause)
+		source.Log.Debug("a stream has failed", "error", store.Describe(cause))
 		cause = errors.New("the database does not answer: connect again with the cursor")
 	}
 	message, _ := json.Marshal(map[string]string{"type": "error", "message": cause.Error(), "cursor": s.cursor}) // plain data

@@ -25,7 +25,6 @@ func serveSignalStream(source *Source, w http.ResponseWriter, r *http.Request) e
 	}
 	defer reader.Close()
 	subscribe(source, w, r, reader.Cursor(), func(ctx context.Context, s *subscriber, fail context.CancelCauseFunc) error {
-		s.now = time.Now // the source's clock may be a devnet's, whose leaps would make a subscriber look slow
 		return s.relaySignals(ctx, batches(ctx, reader.Next, fail))
 	})
 	return nil
@@ -41,7 +40,7 @@ func (s *subscriber) relaySignals(ctx context.Context, batches <-chan signals.Ba
 		s.queue([]byte(s.cursor), fmt.Appendf(nil, `{"type":"progress","cursor":%q,"live":%t}`, s.cursor, live))
 	}
 	for progress(); ; {
-		if err := s.timedFlush(); err != nil {
+		if err := s.flush(); err != nil {
 			return err
 		}
 		select {

@@ -24,6 +24,7 @@ const (
 type transport interface {
 	frame(out *bytes.Buffer, cursor, message []byte)
 	write(frames []byte) error
+	SetWriteDeadline(time.Time) error
 	close()
 }
 
@@ -69,7 +70,6 @@ func (eventStream) frame(out *bytes.Buffer, cursor, message []byte) {
 }
 
 func (e eventStream) write(frames []byte) error {
-	_ = e.SetWriteDeadline(time.Now().Add(deadAfter))
 	if _, err := e.body.Write(frames); err != nil {
 		return err
 	}
@@ -94,7 +94,6 @@ func (s *socket) write(frames []byte) error {
 	if s.closed.Load() {
 		return net.ErrClosed
 	}
-	_ = s.SetWriteDeadline(time.Now().Add(deadAfter))
 	_, err := s.Write(frames)
 	if err != nil { // nothing may follow a part of a frame
 		_ = s.Close()

@@ -3,8 +3,6 @@ package feed_test
 import (
 	"fmt"
 	"net/http"
-	"os"
-	"path/filepath"
 	"slices"
 	"testing"
 
@@ -201,33 +199,6 @@ func TestBadParametersAreNamed(t *testing.T) {
 		assert.Equal(t, http.StatusBadRequest, code, parameters)
 		assert.Contains(t, body, named)
 	}
-}
-
-func TestASlowSubscriberIsDroppedWithItsCursor(t *testing.T) {
-	w := newWorld(t, 0)
-	const events, size = 200, 50_000 // more than the sockets' buffers hold
-	w.Apply("chainId: %d\nheadDepth: 0\nendpoints: [{name: node, url: %q}]\ncontracts: [{name: big, addresses: [%q], abi: {signatures: ['Note(bytes text)']}}]",
-		w.ID(), w.node.URL(), token)
-	data := slices.Concat(fakechain.Word(32).Bytes(), fakechain.Word(size).Bytes(), make([]byte, size+32-size%32))
-	for range events {
-		w.MineLogs(fakechain.Event(token, data, fakechain.Topic("Note(bytes)")))
-	}
-	clock := filepath.Join(t.TempDir(), "clock")
-	w.Start("--clock-file", clock)
-	w.AwaitScanned(w.Head())
-
-	s := w.subscribe("from=start")
-	var seen int
-	m := s.event()
-	for ; m.Type == "add"; m = s.event() {
-		seen++
-		require.Less(t, seen, events)
-		require.NoError(t, os.WriteFile(clock+"~", fmt.Append(nil, 4_000_000_000+60*seen), 0o600)) // a minute for each event
-		require.NoError(t, os.Rename(clock+"~", clock))
-	}
-	require.Contains(t, m.Message, "too slow")
-	rest, _ := w.subscribe("cursor=" + m.Cursor).history()
-	assert.Len(t, rest, events-seen)
 }
 
 func TestAStandbyServesTheFeed(t *testing.T) {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"sync/atomic"
-	"time"
 
 	"github.com/99designs/gqlgen/graphql"
 
@@ -12,9 +11,6 @@ import (
 	"github.com/chainindexer/chainindexer/indexer/query"
 	"github.com/chainindexer/chainindexer/indexer/signals"
 )
-
-// slowAfter is how long a subscriber may take to accept a message. Each message has the cursor to come back with.
-const slowAfter = 30 * time.Second
 
 var subscriptions atomic.Int32
 
@@ -96,12 +92,8 @@ func (s *schema) subscribe(ctx context.Context, roots []field) graphql.ResponseH
 	if err != nil {
 		return graphql.OneShot(failure(ctx, err))
 	}
-	// It runs while the transport writes, and may outlast a subscription that is ended meanwhile.
-	slow := time.AfterFunc(slowAfter, func() {
-		if ctx.Err() == nil {
-			clientOf(ctx).drop()
-		}
-	})
+	// The transport writes between two calls of the handler. Each message has the cursor to come back with.
+	watchdog := clientOf(ctx).Feed.Watchdog(ctx, clientOf(ctx).drop)
 	subscriptions.Add(1)
 	context.AfterFunc(ctx, func() {
 		reader.close()
@@ -109,7 +101,7 @@ func (s *schema) subscribe(ctx context.Context, roots []field) graphql.ResponseH
 	})
 	var messages []resolver
 	return func(ctx context.Context) *graphql.Response {
-		if slow.Stop(); err != nil {
+		if watchdog.End(); err != nil {
 			return nil
 		}
 		for len(messages) == 0 && err == nil {
@@ -118,7 +110,7 @@ func (s *schema) subscribe(ctx context.Context, roots []field) graphql.ResponseH
 		if ctx.Err() != nil {
 			return nil
 		}
-		slow.Reset(slowAfter)
+		watchdog.Begin()
 		o := &output{err: err}
 		if o.object(roots, func(int) { o.value(messages[0], &roots[0]) }); o.err != nil {
 			err = o.err

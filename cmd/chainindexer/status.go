@@ -17,6 +17,7 @@ type statusCmd struct {
 	Name string `arg:"" optional:"" help:"A ChainIndexer to look up on Kubernetes. Without it, the indexer at --address is asked."`
 	cluster
 	Address string `default:"127.0.0.1:8080" help:"The indexer's --listen address."`
+	Token   string `name:"api-token" env:"CHAININDEXER_TOKEN" help:"The API's token, if the indexer has one. Without it, the status has no messages."`
 }
 
 func (c *statusCmd) Run(ctx context.Context) error {
@@ -27,6 +28,7 @@ func (c *statusCmd) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	request.Header.Set("Authorization", "Bearer "+c.Token)
 	reply, err := (&http.Client{Timeout: 10 * time.Second}).Do(request)
 	if err != nil {
 		return fmt.Errorf("no indexer answers: %w", err)

@@ -8,6 +8,8 @@ import (
 	"net/netip"
 	"net/url"
 	"strings"
+
+	"github.com/chainindexer/chainindexer/api/v1alpha1"
 )
 
 var (
@@ -29,6 +31,36 @@ func checkToken(source *Source, authorization string) error {
 		return errToken
 	}
 	return nil
+}
+
+// withheld stands for a message to a caller without the token.
+const withheld = "(shown only with the API's token)"
+
+// statusFor leaves the free text out of a status unless the caller has the token. It may name the database's user, the
+// pod's address, users' roles and views, or quote the spec. The rest says no more than the metrics do.
+func statusFor(source *Source, r *http.Request, status v1alpha1.ChainIndexerStatus) v1alpha1.ChainIndexerStatus {
+	if checkToken(source, r.Header.Get("Authorization")) == nil {
+		return status
+	}
+	status = *status.DeepCopy()
+	withhold := func(text *string) {
+		if *text != "" {
+			*text = withheld
+		}
+	}
+	for i := range status.Conditions {
+		withhold(&status.Conditions[i].Message)
+	}
+	for i := range status.Endpoints {
+		withhold(&status.Endpoints[i].Message)
+	}
+	for i := range status.Sinks {
+		withhold(&status.Sinks[i].Message)
+	}
+	for i := range status.Requests {
+		withhold(&status.Requests[i].Outcome)
+	}
+	return status
 }
 
 // checkSite keeps other web sites from an indexer that has no token. A browser lets them open a WebSocket to any

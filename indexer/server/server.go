@@ -48,8 +48,8 @@ func Handler(indexer Indexer) http.Handler {
 			http.Error(w, "the database is not open, or refuses the spec; see /v1/status", http.StatusServiceUnavailable)
 		}
 	})
-	open("GET /v1/status", func(_ *Source, w http.ResponseWriter, _ *http.Request) error {
-		return writeJSON(w, indexer.Status())
+	open("GET /v1/status", func(source *Source, w http.ResponseWriter, r *http.Request) error {
+		return writeJSON(w, statusFor(source, r, indexer.Status()))
 	})
 	guarded("GET /v1/catalog", serveCatalog)
 	guarded("GET /v1/activity", serveActivity)

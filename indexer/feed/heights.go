@@ -12,8 +12,10 @@ import (
 type heights struct {
 	head, top, final int64
 	// lowest is the last block at the level for a contract that is not held back.
-	lowest    int64
-	contracts map[int32]contractHeights
+	lowest int64
+	// firstChange is the oldest entry that the change log still has.
+	firstChange int64
+	contracts   map[int32]contractHeights
 }
 
 type contractHeights struct {
@@ -28,7 +30,7 @@ type contractHeights struct {
 func readHeights(ctx context.Context, s *query.Snapshot, level string) (h heights, err error) {
 	// A contract is whole up to the top once it has passed its last block.
 	rows, _ := s.Query(ctx, s.SQL(`
-		SELECT head, coalesce(top, -1), coalesce(final, -1), confirmations, id, finalized_block,
+		SELECT (SELECT min(id) FROM @._changes), head, coalesce(top, -1), coalesce(final, -1), confirmations, id, finalized_block,
 			CASE WHEN scanned_block >= applied_to AND stream = applied_stream THEN coalesce(top, -1) ELSE scanned_block END,
 			CASE WHEN kept_from > applied_from THEN kept_from ELSE 0 END, expired_after, active
 		FROM @._state, @._contracts`))
@@ -46,7 +48,7 @@ func readHeights(ctx context.Context, s *query.Snapshot, level string) (h height
 		}
 		return finalized
 	}
-	_, err = pgx.ForEachRow(rows, []any{&h.head, &h.top, &h.final, &confirmations, &id, &finalized, &c.whole, &c.keptFrom, &c.expiredAfter, &c.active}, func() error {
+	_, err = pgx.ForEachRow(rows, []any{&h.firstChange, &h.head, &h.top, &h.final, &confirmations, &id, &finalized, &c.whole, &c.keptFrom, &c.expiredAfter, &c.active}, func() error {
 		c.level = at(finalized)
 		h.contracts[id] = c
 		return nil

@@ -1,7 +1,6 @@
 package feed
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"math"
@@ -87,7 +86,7 @@ func (r *Reader) begin(ctx context.Context, s *query.Snapshot, options *Options,
 	}
 	r.history, r.connected = h.history(options), s.Latest.ID
 	if options.Cursor != "" {
-		return true, cmp.Or(s.Check(ctx, r.place.seen), h.checkPlace(&r.place, scans))
+		return true, h.checkCursor(ctx, s, &r.place, scans)
 	}
 	start, known := from-1, true
 	if r.floor = from; from < 0 {

@@ -1,6 +1,7 @@
 package feed
 
 import (
+	"cmp"
 	"context"
 	"math"
 
@@ -30,6 +31,20 @@ func FirstDue(ctx context.Context, s *query.Snapshot, selection Selection, curso
 		err = s.QueryRow(ctx, s.SQL(`SELECT least(min(from_block), $1) FROM @._changes WHERE id > $2 AND $3 = ANY (contracts)`), first, p.change, id).Scan(&first)
 	}
 	return first, err
+}
+
+// ChangeOf returns the entry of the change log from which a cursor goes on, if it is one of the feed's.
+func ChangeOf(cursor string) (int64, bool) {
+	p, _, err := parseCursor(cursor)
+	return p.change, err == nil
+}
+
+// checkCursor refuses a place that retention has overtaken, or that the change log does not follow on from.
+func (h *heights) checkCursor(ctx context.Context, s *query.Snapshot, p *place, scans []query.Scan) error {
+	if p.change < h.firstChange {
+		return cmp.Or(h.checkPlace(p, scans), query.ErrRestored)
+	}
+	return cmp.Or(s.Check(ctx, p.seen), h.checkPlace(p, scans))
 }
 
 // start returns where a reader begins in a view: after a block or, if retention has passed that, with whatever it keeps

@@ -51,16 +51,13 @@ func (r *Reader) newStep() *step {
 }
 
 func (s *step) take(ctx context.Context, snapshot *query.Snapshot) (err error) {
-	if err := snapshot.Check(ctx, s.place.seen); err != nil {
-		return err
-	}
 	if s.scans, err = s.selection.scans(snapshot.Catalog); err != nil {
 		return err
 	}
 	if s.heights, err = readHeights(ctx, snapshot, s.selection.Level); err != nil {
 		return err
 	}
-	if err := s.heights.checkPlace(&s.place, s.scans); err != nil {
+	if err := s.heights.checkCursor(ctx, snapshot, &s.place, s.scans); err != nil {
 		return err
 	}
 	s.snapshot, s.place.seen, s.began = snapshot, snapshot.Latest, time.Now()

@@ -6,7 +6,7 @@ import (
 )
 
 // ErrRestored refuses a cursor whose place in the change log this database does not have.
-var ErrRestored = errors.New("the cursor is from before a restore of the database, or from another indexer: start again without it")
+var ErrRestored = errors.New("the cursor is from before a restore of the database, from another indexer, or older than retention keeps: start again without it")
 
 // Mark is an entry of the change log. A restored database gives the ids that it lost to other entries, and the
 // stamp, which is random, tells those apart.

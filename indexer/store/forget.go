@@ -13,7 +13,7 @@ import (
 )
 
 // forget deletes a contract's rows and raw logs in a range, and the extras that no other contract may need.
-// Retracted rows stay as long as their view, since a reader with an old cursor may still hold them.
+// Retracted rows stay as long as their entry of the change log, since a reader with an old cursor may still hold them.
 func (t *tx) forget(ctx context.Context, a *Account, r chain.Range) error {
 	s := t.store
 	batch := &pgx.Batch{}

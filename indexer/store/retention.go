@@ -14,6 +14,8 @@ type Sinks interface {
 	Take(*plan.Contract) bool
 	// FirstDue returns the lowest block of the contract that may yet be sent to one of them, or any such block up to floor.
 	FirstDue(ctx context.Context, c *plan.Contract, floor uint64) (uint64, error)
+	// FirstChange returns the oldest entry of the change log that a cursor of theirs names.
+	FirstChange(ctx context.Context) (int64, error)
 }
 
 func (s *Store) awaited(c *plan.Contract) bool {
@@ -63,6 +65,9 @@ func (s *Store) Expire(ctx context.Context, c *plan.Contract) error {
 	r := chain.Range{From: expired[0].From, To: expired[len(expired)-1].To}
 	return s.patiently(ctx, func(t *tx) error {
 		if err := t.forget(ctx, a, r); err != nil {
+			return err
+		}
+		if err := t.trimChanges(ctx); err != nil {
 			return err
 		}
 		return t.commit(ctx, func(l *Ledger) error {

@@ -2,12 +2,16 @@ package feed_test
 
 import (
 	"encoding/json"
+	"fmt"
 	"net/http"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/chainindexer/chainindexer/indexer/chain"
+	"github.com/chainindexer/chainindexer/test/fakechain"
 )
 
 func TestRetentionIsNeverSilent(t *testing.T) {
@@ -103,4 +107,44 @@ func TestHistoryThatExpiresUnreadEndsAReaderByCommit(t *testing.T) {
 	last := w.subscribe(parameters + "&cursor=" + progress.Cursor).event()
 	assert.Equal(t, "error", last.Type)
 	assert.Regexp(t, `retention has deleted .* in blocks \d+ to 29`, last.Message)
+}
+
+func TestRetentionTrimsTheChangeLog(t *testing.T) {
+	w := newWorld(t, 0)
+	short := func(name string, address chain.Address) string {
+		return strings.Replace(contract(name, address), "abi:", "retention: {blocks: 12}, abi:", 1)
+	}
+	// The log is trimmed as far as the expiry before has gone, so this has two.
+	age := func() {
+		w.Rows(`UPDATE _changes SET created_at = now() - '8 days'::interval`)
+		for range 2 {
+			for range 14 {
+				w.MineLogs(transfer(w.Head().Number + 1))
+			}
+			w.Once()
+		}
+	}
+	const kept = `SELECT min(id) = 0, (SELECT count(*) FROM _retracted) FROM _changes`
+	w.index(short("token", token), contract("whole", other))
+	w.MineEmpty(10)
+	w.MineLogs(transfer(1))
+	w.Start()
+	w.AwaitScanned(w.Head())
+	_, overtaken := w.subscribe("events=token").history()
+	_, waiting := w.subscribe("events=token&from=1000").history()
+	w.AwaitScanned(w.Reorg(1, fakechain.Block{}))
+	w.Stop()
+	age()
+	assert.Equal(t, []string{"t|1"}, w.Rows(kept), "a contract without retention needs all")
+
+	w.index(short("token", token), short("whole", other))
+	age()
+	assert.Equal(t, []string{"f|0"}, w.Rows(kept))
+	w.Start()
+	w.subscribe("from=start").expect(fmt.Sprint("add ", w.Head().Number-12))
+	for cursor, why := range map[string]string{overtaken.Cursor: "in blocks 12 to", waiting.Cursor: "older than retention keeps"} {
+		status, body := w.Get("/v1/stream?events=token&cursor=" + cursor)
+		assert.Equal(t, http.StatusGone, status)
+		assert.Contains(t, body, why)
+	}
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/chainindexer/chainindexer/api/v1alpha1"
 	"github.com/chainindexer/chainindexer/test/brokers"
 )
 
@@ -33,4 +34,32 @@ func TestASinkOfAllEventsFollowsAContractThatHasLeftTheSpec(t *testing.T) {
 	w.delivered("hook")
 	assert.Empty(t, held(received(t, hook), "left_transfer"))
 	w.exact(hook, 0)
+}
+
+// The sink is stuck at a reset, and its contract has no blocks yet, so only its cursor stands in the way.
+func TestTheChangeLogIsNotTrimmedPastASink(t *testing.T) {
+	t.Parallel()
+	w, hook := newWorld(t, 20), brokers.NewWebhook(t)
+	w.contracts = []string{
+		strings.Replace(w.contracts[0], "name: token", "name: token, startBlock: 1000", 1),
+		strings.Replace(w.contracts[0], "name: token", "name: short, retention: {blocks: 12}", 1),
+	}
+	w.set("hook", hook, "events: [token]")
+	w.apply()
+	w.Once()
+	hook.Stop()
+	w.contracts[0] = strings.Replace(w.contracts[0], "[Transfer]", "[Approval]", 1)
+	w.start()
+	awaitSink(w.Indexer, "hook", reason("Unreachable"))
+	for range 3 {
+		w.Rows(`UPDATE _changes SET created_at = now() - '8 days'::interval`)
+		w.Stop()
+		w.fork(0, 14)
+		w.Start()
+		w.AwaitRows(`SELECT min(block_number) FROM short_transfer`, fmt.Sprint(w.chain.Head().Number-12))
+	}
+	assert.Equal(t, []string{"t"}, w.Rows(`SELECT min(id) > 0 FROM _changes`))
+	hook.Start()
+	awaitSink(w.Indexer, "hook", func(s v1alpha1.SinkStatus) bool { return s.Delivered == 2 })
+	assert.Equal(t, []message{{Type: "reset", Contract: "token", Event: "approval"}, {Type: "reset", Contract: "token", Event: "transfer"}}, received(t, hook))
 }

@@ -2,6 +2,7 @@ package sink
 
 import (
 	"context"
+	"math"
 	"slices"
 	"strings"
 
@@ -40,8 +41,7 @@ func (b Backlog) FirstDue(ctx context.Context, c *plan.Contract, floor uint64) (
 			if !takes(s, c) {
 				continue
 			}
-			var cursor string
-			err := snapshot.QueryRow(ctx, snapshot.SQL(`SELECT coalesce((SELECT cursor FROM @._sinks WHERE name = $1), '')`), s.Name).Scan(&cursor)
+			cursor, err := savedCursor(ctx, snapshot, s)
 			if err != nil {
 				return err
 			}
@@ -54,4 +54,31 @@ func (b Backlog) FirstDue(ctx context.Context, c *plan.Contract, floor uint64) (
 		return nil
 	})
 	return first, err
+}
+
+// FirstChange implements store.Sinks.
+func (b Backlog) FirstChange(ctx context.Context) (int64, error) {
+	first := int64(math.MaxInt64)
+	if len(b.Sinks) == 0 {
+		return first, nil
+	}
+	err := b.DB.Read(ctx, func(snapshot *query.Snapshot) error {
+		for i := range b.Sinks {
+			cursor, err := savedCursor(ctx, snapshot, &b.Sinks[i])
+			if err != nil {
+				return err
+			}
+			if change, ok := feed.ChangeOf(cursor); ok {
+				first = min(first, change)
+			}
+		}
+		return nil
+	})
+	return first, err
+}
+
+// savedCursor is empty for a new sink.
+func savedCursor(ctx context.Context, snapshot *query.Snapshot, s *v1alpha1.Sink) (cursor string, err error) {
+	err = snapshot.QueryRow(ctx, snapshot.SQL(`SELECT coalesce((SELECT cursor FROM @._sinks WHERE name = $1), '')`), s.Name).Scan(&cursor)
+	return cursor, err
 }

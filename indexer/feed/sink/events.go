@@ -121,7 +121,7 @@ func (e *Events) read(ctx context.Context) (feed.Batch, error) {
 
 func readFailure(err error) error {
 	if errors.Is(err, query.ErrRestored) {
-		return Failf(CursorRefused, "its cursor is from another copy of the database: give the sink a new name to start afresh")
+		return Failf(CursorRefused, "its cursor is from another copy of the database, or older than retention keeps: give the sink a new name to start afresh")
 	}
 	if missed, ok := errors.AsType[query.Expired](err); ok {
 		return Failf(CursorRefused, "%s: give the sink a new name to start afresh", missed.Loss())

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Writes a release to dist/release: binaries, images, the chart, install.yaml and their checksums.
+# Writes a release to dist/release: binaries, images, the chart, install.yaml, the CRD and their checksums.
 #
 #   VERSION    such as v1.2.3; by default it follows from the last tag and the commit
 #   IMAGE      the image's repository, which the chart and install.yaml name
@@ -40,6 +40,7 @@ sed -e "s|^  repository: localhost/chainindexer$|  repository: $IMAGE|" -e "s|^ 
 .tools/bin/helm package "$work/chart" --version "${VERSION#v}" --app-version "$VERSION" --destination "$out" >/dev/null
 hack/install-yaml.sh "$out/chainindexer-${VERSION#v}.tgz" >"$out/install.yaml"
 grep -qF "image: \"$IMAGE:$VERSION\"" "$out/install.yaml" || die "the chart's values.yaml no longer has the image's lines that this script replaces"
+cp config/crd/bases/*.yaml "$out/crd.yaml"
 
 (cd "$out" && shasum -a 256 -- *) >"$work/checksums.txt"
 mv "$work/checksums.txt" "$out"

@@ -81,6 +81,10 @@ func TestEveryFileHasItsChecksum(t *testing.T) {
 	assert.Equal(t, len(released(t, "*"))-1, strings.Count(checked, ": OK"))
 }
 
+func TestTheBareCRDIsTheCharts(t *testing.T) {
+	assert.Equal(t, run(t, "", "tar", "-xzOf", released(t, "*.tgz")[0], "chainindexer/files/crd.yaml"), run(t, release, "cat", "crd.yaml"))
+}
+
 func TestOneVersion(t *testing.T) {
 	version := strings.TrimPrefix(run(t, "", fromRelease(t), "version"), "chainindexer ")
 	require.Regexp(t, `^v\d+\.\d+\.\d+`, version)

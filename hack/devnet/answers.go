@@ -123,7 +123,7 @@ func (p *Proxy) answer(ctx context.Context, call message, f faults) ([]byte, err
 		return call.reply("result", hexutil.Uint64(seen.head))
 	case f.behind != nil && r.To > seen.head:
 		return call.unknownBlock(r)
-	case readsState && f.refused != nil && f.refused(r.To):
+	case readsState && f.refused != nil && f.refused(r):
 		return call.refuse(-32000, fmt.Sprintf("historical state %x is not available", p.node.Header(min(r.To, seen.head)).Root))
 	}
 	answer, err := p.forward(ctx, call)

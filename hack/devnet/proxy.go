@@ -31,7 +31,7 @@ type Proxy struct {
 type faults struct {
 	latency time.Duration
 	dropped func(types.Log) bool
-	refused func(block uint64) bool
+	refused func(Request) bool
 	behind  func() tips
 	hooks   []func(Request)
 	memory  *sync.Map
@@ -61,6 +61,11 @@ func (p *Proxy) DropLogs(chosen func(types.Log) bool) {
 
 // RefuseState answers reads of the chosen blocks' state as a node that has pruned it. nil ends that.
 func (p *Proxy) RefuseState(chosen func(block uint64) bool) {
+	p.RefuseReads(func(r Request) bool { return chosen != nil && chosen(r.To) })
+}
+
+// RefuseReads is RefuseState for single calls.
+func (p *Proxy) RefuseReads(chosen func(Request) bool) {
 	p.change(func(f *faults) { f.refused = chosen })
 }
 

@@ -15,16 +15,18 @@ import (
 // reading returns the pools' states after a block that ends an hour. What it reads it keeps, since the node will not.
 // After an error it still returns the states that it has.
 func (k *Keeper) reading(ctx context.Context, at chain.Header, pools []*dex.Pool) (dex.States, error) {
-	kept := dex.States{}
-	err := k.DB.QueryRow(ctx, k.DB.SQL(`SELECT states FROM @._pool_readings WHERE block_hash = $1`), at.Hash[:]).Scan(&kept)
-	if err != nil && !errors.Is(err, pgx.ErrNoRows) {
+	kept, err := k.DB.keptReading(ctx, at)
+	if err != nil {
 		return nil, err
 	}
 	missing := incomplete(pools, kept)
 	ticks := map[dex.ID]dex.Ticks{}
 	states, readErr := k.Reader.statesWith(ctx, at, missing, ticks)
 	if len(states) == 0 {
-		return kept, readErr
+		if readErr != nil { // the other of archive and snapshots may have been in time
+			kept, err = k.DB.keptReading(ctx, at)
+		}
+		return kept, cmp.Or(err, readErr)
 	}
 	if readErr == nil && len(missing) == len(k.Progress().Pools) {
 		k.Reader.remember(tickReading{block: at, ticks: ticks, walked: at.Time})
@@ -36,6 +38,15 @@ func (k *Keeper) reading(ctx context.Context, at chain.Header, pools []*dex.Pool
 			ON CONFLICT (block_hash) DO UPDATE SET states = kept.states || excluded.states`, at.Hash[:], states)
 	})
 	return kept, cmp.Or(err, readErr)
+}
+
+func (db DB) keptReading(ctx context.Context, at chain.Header) (dex.States, error) {
+	kept := dex.States{}
+	err := db.QueryRow(ctx, db.SQL(`SELECT states FROM @._pool_readings WHERE block_hash = $1`), at.Hash[:]).Scan(&kept)
+	if errors.Is(err, pgx.ErrNoRows) {
+		err = nil
+	}
+	return kept, err
 }
 
 // incomplete returns the pools that lack a state or, on Uniswap v4, the balances in it.

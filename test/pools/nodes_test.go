@@ -70,10 +70,12 @@ func TestFeesStayExactWhenTheStateGoesDuringTheWalkOfTicks(t *testing.T) {
 	m.pass(3)
 	m.finalize()
 	fleeting := m.LastBefore(hour(2))
-	m.proxy.Once(func(r devnet.Request) bool {
-		return r.Method == "eth_call" && r.To == fleeting && bytes.Contains(r.Params[0], []byte(`"to"`))
-	}, func() { m.proxy.RefuseState(func(block uint64) bool { return block == fleeting }) })
 	ix := harness.New(t, spec, m.proxy.URL, m.listed())
+	// No walk is in time, and nothing else is once the fees have been kept.
+	m.proxy.RefuseReads(func(r devnet.Request) bool {
+		kept, _ := ix.Query(`SELECT FROM _pool_readings WHERE block_hash = bytes($1)`, m.Header(fleeting).Hash().Hex())
+		return r.To == fleeting && (len(kept) > 0 || bytes.Contains(r.Params[0], []byte(`"to"`)))
+	})
 	ix.Once()
 	assert.Equal(t, []string{"0|t|3", "1|t|2", "2|t|3"}, ix.Rows(`
 		SELECT extract(hour FROM hour), bool_and(fee_exact), count(balance0) FROM pool_hour GROUP BY hour ORDER BY hour`))

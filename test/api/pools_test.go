@@ -3,7 +3,6 @@ package api_test
 import (
 	"fmt"
 	"net/http"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -14,17 +13,12 @@ import (
 	"github.com/chainindexer/chainindexer/hack/devnet"
 	"github.com/chainindexer/chainindexer/hack/devnet/dex"
 	"github.com/chainindexer/chainindexer/test/harness"
-	"github.com/chainindexer/chainindexer/test/must"
+	"github.com/chainindexer/chainindexer/test/scene"
 )
 
 func TestPools(t *testing.T) {
 	t.Parallel()
-	genesis, clock := time.Date(2026, 3, 2, 0, 0, 0, 0, time.UTC), filepath.Join(t.TempDir(), "clock")
-	m := must.Get(dex.Start(devnet.Options{Genesis: genesis, ClockFile: clock}))
-	t.Cleanup(func() { _ = m.Close() })
-	proxy := devnet.NewProxy(m.Node)
-	t.Cleanup(proxy.Close)
-	m.Finalize(1)
+	m := scene.Start(t, devnet.Options{})
 	weth, usdc := m.Token("WETH", 18), m.Token("USDC", 6)
 	pools := []*dex.Pool{m.UniswapV3.Pool(weth, usdc, 3000, 2000), m.UniswapV4.Pool(weth, usdc, 3000, 2000)}
 	for _, p := range pools {
@@ -32,15 +26,15 @@ func TestPools(t *testing.T) {
 	}
 	require.NoError(t, m.Mine())
 	trade := func(hours int) {
-		end := genesis.Add(time.Duration(hours) * time.Hour)
+		end := scene.Genesis.Add(time.Duration(hours) * time.Hour)
 		require.NoError(t, m.Trade(50*time.Minute, end.Add(-time.Second), pools...))
 		require.NoError(t, m.MineAt(end))
 	}
 	trade(26)
-	m.Finalize(m.Head().Number.Uint64())
+	m.FinalizeAll()
 	w := &world{t: t, header: http.Header{}, Indexer: harness.New(t,
-		"chainId: 1337\nheadDepth: 0\npollInterval: 50ms\nendpoints: [{name: node, url: %q}]\npools: %s", proxy.URL, m.PoolsSpec(48*time.Hour, usdc))}
-	w.Start("--clock-file", clock)
+		"chainId: 1337\nheadDepth: 0\npollInterval: 50ms\nendpoints: [{name: node, url: %q}]\npools: %s", m.Proxy.URL, m.PoolsSpec(48*time.Hour, usdc))}
+	w.Start("--clock-file", m.Clock)
 	w.AwaitRows(`SELECT count(*) FROM pool_hour WHERE final AND hour = '2026-03-03T01:00Z'`, "2")
 	trade(27)
 	w.AwaitRows(`SELECT count(DISTINCT pool) FROM pool_metric WHERE source = 'head' AND hour = '2026-03-03T02:00Z'`, "2")

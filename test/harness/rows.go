@@ -33,6 +33,13 @@ func (ix *Indexer) Rows(sql string, args ...any) []string {
 	return rows
 }
 
+// Number returns the one value that a query must give.
+func (ix *Indexer) Number(sql string, args ...any) (value float64) {
+	ix.t.Helper()
+	require.NoError(ix.t, ix.DB.QueryRow(ix.t.Context(), sql, args...).Scan(&value))
+	return value
+}
+
 // AwaitRows waits for a query to return these rows.
 func (ix *Indexer) AwaitRows(sql string, want ...string) {
 	ix.t.Helper()

@@ -3,7 +3,6 @@ package page_test
 import (
 	"fmt"
 	"math"
-	"path/filepath"
 	"regexp"
 	"strconv"
 	"strings"
@@ -16,6 +15,7 @@ import (
 	"github.com/chainindexer/chainindexer/hack/devnet"
 	"github.com/chainindexer/chainindexer/hack/devnet/dex"
 	"github.com/chainindexer/chainindexer/test/harness"
+	"github.com/chainindexer/chainindexer/test/scene"
 )
 
 const (
@@ -23,15 +23,12 @@ const (
 	chainState = "#chains .badge"
 )
 
-var genesis = time.Date(2026, 3, 2, 0, 0, 0, 0, time.UTC)
-
-func hour(n int) time.Time { return genesis.Add(time.Duration(n) * time.Hour) }
+var hour = scene.Hour
 
 // market has three large pools, on which nothing is final until a test says so.
 type market struct {
-	*dex.Market
+	*scene.Scene
 	t                *testing.T
-	clock            string
 	usdc, dai        dex.Token
 	hot, odd, pegged *dex.Pool
 	// leaving is most of what odd holds.
@@ -39,12 +36,7 @@ type market struct {
 }
 
 func newMarket(t *testing.T) *market {
-	m := &market{t: t, clock: filepath.Join(t.TempDir(), "clock")}
-	var err error
-	m.Market, err = dex.Start(devnet.Options{Genesis: genesis, ClockFile: m.clock})
-	require.NoError(t, err)
-	t.Cleanup(func() { _ = m.Close() })
-	m.Finalize(1)
+	m := &market{Scene: scene.Start(t, devnet.Options{}), t: t}
 	m.usdc, m.dai = m.Token("USDC", 6), m.Token("DAI", 18)
 	m.hot = m.UniswapV3.Pool(m.Token("WETH", 18), m.usdc, 500, 2000)
 	m.odd = m.UniswapV3.Pool(m.Token(oddSymbol, 18), m.usdc, 3000, 50)
@@ -59,7 +51,7 @@ func newMarket(t *testing.T) *market {
 
 // trade moves the price of hot a little in the middle of each hour up to one, which it begins.
 func (m *market) trade(until int) {
-	for n := int(m.Now().Sub(genesis).Hours()); n < until; n++ {
+	for n := int(m.Now().Sub(scene.Genesis).Hours()); n < until; n++ {
 		m.hot.SwapTo(2001 + 6*math.Sin(float64(n)/4) + 2*math.Sin(float64(n)*2))
 		require.NoError(m.t, m.MineAt(hour(n).Add(30*time.Minute)))
 	}
@@ -68,7 +60,7 @@ func (m *market) trade(until int) {
 
 func (m *market) archive(ix *harness.Indexer, until int) {
 	m.trade(until)
-	m.Finalize(m.Head().Number.Uint64())
+	m.FinalizeAll()
 	ix.AwaitRows(`SELECT extract(epoch FROM least(as_of, archived_until))::bigint FROM opp_cursor`, fmt.Sprint(hour(until).Unix()))
 }
 
@@ -98,11 +90,9 @@ func TestSignalsAndPools(t *testing.T) {
 	const inverseRange = `1 / (figures->>'price_upper')::float8, 1 / (figures->>'price_lower')::float8`
 	m := newMarket(t)
 	require.Equal(t, m.usdc, m.hot.Tokens[0], "the stored price must be the small one")
-	proxy := devnet.NewProxy(m.Node)
-	t.Cleanup(proxy.Close)
 	m.trade(27)
 	lost := m.LastBefore(hour(2))
-	proxy.RefuseState(func(block uint64) bool { return block == lost }) // which leaves hours 1 and 2 to be estimated
+	m.Proxy.RefuseState(func(block uint64) bool { return block == lost }) // which leaves hours 1 and 2 to be estimated
 	ix := harness.New(t, `chainId: %d
 		endpoints: [{name: node, url: %q}]
 		headDepth: 0
@@ -114,9 +104,9 @@ func TestSignalsAndPools(t *testing.T) {
 		  netApr: {minPercent: 100}
 		  smartLp: {wallets: ["%s"], positionManagers: [{dex: uniswap, address: "%s"}]}
 		  rules: [{name: busy, category: opportunity, expression: "hour.swap_count > 20 && hour.fees_usd > 0.0"}]`,
-		devnet.ChainID, proxy.URL, m.usdc.Address, m.dai.Address, m.hot.ID, m.odd.ID, m.pegged.ID, devnet.Traders()[3], m.UniswapV3.PositionManager)
-	m.Finalize(m.Head().Number.Uint64())
-	ix.Start("--clock-file", m.clock)
+		devnet.ChainID, m.Proxy.URL, m.usdc.Address, m.dai.Address, m.hot.ID, m.odd.ID, m.pegged.ID, devnet.Traders()[3], m.UniswapV3.PositionManager)
+	m.FinalizeAll()
+	ix.Start("--clock-file", m.Clock)
 	m.archive(ix, 28)
 	hot := fmt.Sprintf(`pool = '\x%s'`, m.hot.ID[2:])
 
@@ -131,14 +121,14 @@ func TestSignalsAndPools(t *testing.T) {
 		b.shows(chainState, "Synced")
 		b.hover(chainState)
 		b.mentions("#tip", `^The archive reaches 2026-03-03 04:00 UTC, and the next hour has not ended\. .* 45 minutes is normal`)
-		require.NoError(t, devnet.SetClock(m.clock, hour(29).Add(45*time.Minute)))
+		require.NoError(t, devnet.SetClock(m.Clock, hour(29).Add(45*time.Minute)))
 		b.mentions("#tip", `ended 45 minutes ago\. .* is normal`)
 		b.hover("h1")
-		require.NoError(t, devnet.SetClock(m.clock, hour(29).Add(46*time.Minute)))
+		require.NoError(t, devnet.SetClock(m.Clock, hour(29).Add(46*time.Minute)))
 		b.shows(chainState, "Delayed")
 		b.focus(chainState)
 		b.mentions("#tip", `ended 46 minutes ago\. That is over 45 minutes`)
-		require.NoError(t, devnet.SetClock(m.clock, m.Now()))
+		require.NoError(t, devnet.SetClock(m.Clock, m.Now()))
 		b.shows(chainState, "Synced")
 	})
 

@@ -45,13 +45,13 @@ func TestFactoriesPricesAndEdits(t *testing.T) {
 	m.pass(1)
 	m.trade(15*time.Minute, 2)
 	m.pass(2)
-	m.finalize()
+	m.FinalizeAll()
 	factories := m.PoolsSpec(48*time.Hour, m.usdc)
 	ix := m.start(factories)
 	awaitArchive(ix, 2)
 	ix.Rows(`CREATE PUBLICATION everything FOR ALL TABLES`)
 	figure := func(column string, p *dex.Pool, n int) float64 {
-		return number(t, ix, `SELECT (`+column+`)::float8 FROM pool_hour WHERE pool = bytes($1) AND hour = $2`, p.ID, hour(n))
+		return ix.Number(`SELECT (`+column+`)::float8 FROM pool_hour WHERE pool = bytes($1) AND hour = $2`, p.ID, hour(n))
 	}
 
 	t.Run("only real dollars pass the floor", func(t *testing.T) {
@@ -78,7 +78,7 @@ func TestFactoriesPricesAndEdits(t *testing.T) {
 		m.trade(30*time.Minute, 3)
 		m.pass(3)
 		ix.AwaitRows(`SELECT pool_count FROM head_hour`, "5")
-		m.finalize()
+		m.FinalizeAll()
 		awaitArchive(ix, 3)
 		assert.Equal(t, []string{"2|t"}, ix.Rows(`SELECT extract(hour FROM hour), fee_exact FROM pool_hour WHERE pool = bytes($1)`, small.ID))
 		assert.Less(t, math.Abs(figure("greatest(price0_usd, price1_usd)", small, 2)-2000), 20.0, "the best backed pool sets the price")
@@ -86,7 +86,7 @@ func TestFactoriesPricesAndEdits(t *testing.T) {
 	})
 	t.Run("a pool that an edit lists gets its history, and its faults stop nothing", func(t *testing.T) {
 		nowhere := "0x00000000000000000000000000000000000a11ce"
-		ix.Apply(spec, m.proxy.URL, strings.Replace(factories, "protocol: uniswap-v3", `protocol: uniswap-v3, pools: ["`+sick.ID+`", "`+bait.ID+`", "`+nowhere+`"]`, 1))
+		ix.Apply(spec, m.Proxy.URL, strings.Replace(factories, "protocol: uniswap-v3", `protocol: uniswap-v3, pools: ["`+sick.ID+`", "`+bait.ID+`", "`+nowhere+`"]`, 1))
 		ix.AwaitRows(`SELECT count(*), count(balance0), count(balance1) FROM pool_hour WHERE fee_exact AND pool = bytes('`+sick.ID+`')`, "3|0|3")
 		awaitArchive(ix, 3)
 		assert.InEpsilon(t, 10_000, figure("value_locked_usd", bait, 2), 0.1)
@@ -103,13 +103,13 @@ func TestFactoriesPricesAndEdits(t *testing.T) {
 		standby.Stop()
 	})
 	t.Run("pools that leave the spec keep their rows", func(t *testing.T) {
-		ix.Apply(spec, m.proxy.URL, factories)
+		ix.Apply(spec, m.Proxy.URL, factories)
 		ix.AwaitRows(`SELECT count(*) FROM pools WHERE listed`, "0")
 		assert.Positive(t, figure("close_price", bait, 0))
 	})
 	t.Run("the clock shows an archive that has stalled", func(t *testing.T) {
 		assert.Zero(t, ix.Metric("archive_lag_seconds"))
-		require.NoError(t, devnet.SetClock(m.clock, hour(6)))
+		require.NoError(t, devnet.SetClock(m.Clock, hour(6)))
 		ix.AwaitCondition(v1alpha1.ConditionSignalsReady, "ArchiveBehind")
 		ix.AwaitMetric("archive_lag_seconds", 7200)
 	})

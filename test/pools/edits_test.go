@@ -19,18 +19,18 @@ func TestEditsOfTheHistory(t *testing.T) {
 	m := newMarket(t, devnet.Options{})
 	m.trade(20*time.Minute, 6)
 	m.pass(6)
-	m.finalize()
+	m.FinalizeAll()
 	const rows = `SELECT hour, final, ` + hourColumns + ` FROM pool_hour ORDER BY hour, pool`
 	ix := harness.New(t, "")
 	// apply takes the history, and where the search for the pool on Uniswap v4 begins.
 	apply := func(history string, startBlock uint64) {
 		pools := strings.Replace(m.listed(), "{", "{history: "+history+", ", 1)
-		ix.Apply(spec, m.proxy.URL, strings.Replace(pools, "name: four", fmt.Sprint("name: four, startBlock: ", startBlock), 1))
+		ix.Apply(spec, m.Proxy.URL, strings.Replace(pools, "name: four", fmt.Sprint("name: four, startBlock: ", startBlock), 1))
 	}
 	const extent = `SELECT extract(hour FROM min(hour)), count(*), bool_and(final AND fee_exact) FROM pool_hour`
 
 	apply("2h", m.LastBefore(hour(1)))
-	ix.Start("--clock-file", m.clock)
+	ix.Start("--clock-file", m.Clock)
 	ix.AwaitRows(extent, "4|4|t")
 
 	t.Run("a listed pool that a lower startBlock finds gets its hours", func(*testing.T) {
@@ -41,7 +41,7 @@ func TestEditsOfTheHistory(t *testing.T) {
 		release := make(chan struct{})
 		defer close(release)
 		old := m.LastBefore(hour(1))
-		m.proxy.Before(func(r devnet.Request) {
+		m.Proxy.Before(func(r devnet.Request) {
 			if r.Method == "eth_call" && r.To == old {
 				<-release
 			}
@@ -55,7 +55,7 @@ func TestEditsOfTheHistory(t *testing.T) {
 	t.Run("a longer one gives the rows of a start with it", func(t *testing.T) {
 		apply("4h", 0)
 		ix.AwaitRows(extent, "2|12|t")
-		fresh := harness.New(t, spec, m.proxy.URL, strings.Replace(m.listed(), "{", "{history: 4h, ", 1))
+		fresh := harness.New(t, spec, m.Proxy.URL, strings.Replace(m.listed(), "{", "{history: 4h, ", 1))
 		fresh.Once()
 		assert.Equal(t, fresh.Rows(rows), ix.Rows(rows))
 
@@ -76,8 +76,8 @@ func TestAPoolIsDroppedAfterEightDaysBelowItsFloor(t *testing.T) {
 	position.Remove(0.9)
 	m.pass(1)
 	m.pass(last + 3)
-	m.finalize()
-	ix := harness.New(t, spec, m.proxy.URL, m.PoolsSpec(200*time.Hour, m.usdc))
+	m.FinalizeAll()
+	ix := harness.New(t, spec, m.Proxy.URL, m.PoolsSpec(200*time.Hour, m.usdc))
 	ix.Once()
 	assert.Equal(t, []string{p.ID + "|t"}, ix.Rows(`SELECT hex(pool), hour = `+at(last)+` FROM pools WHERE NOT tracked`))
 	assert.Equal(t, []string{"3"}, ix.Rows(`SELECT count(*) FROM pool_hour WHERE hour = `+at(last+2)))

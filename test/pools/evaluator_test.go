@@ -67,13 +67,13 @@ func TestEachHourIsJudgedOnceInOrderFromOneSource(t *testing.T) {
 	m := newMarket(t, devnet.Options{})
 	m.trade(30*time.Minute, history)
 	m.pass(history)
-	m.finalize()
+	m.FinalizeAll()
 
 	role := fmt.Sprint("reader_", seed)
-	ix := harness.New(t, spec+"\ndatabase: {readers: [%s]}", m.proxy.URL, m.listed(), role)
+	ix := harness.New(t, spec+"\ndatabase: {readers: [%s]}", m.Proxy.URL, m.listed(), role)
 	ix.Rows(`CREATE ROLE ` + role)
 	wakeUps := listen(t, ix.URL, role)
-	start := func() { ix.Start("--clock-file", m.clock) }
+	start := func() { ix.Start("--clock-file", m.Clock) }
 	start()
 	ix.AwaitRows(`SELECT as_of = `+at(history)+` FROM opp_cursor`, "t")
 	assert.Equal(t, metav1.ConditionTrue, ix.AwaitCondition(v1alpha1.ConditionSignalsReady, "EnoughHours").Status)
@@ -96,7 +96,7 @@ func TestEachHourIsJudgedOnceInOrderFromOneSource(t *testing.T) {
 	// The endpoint that loses them is the only one, and the follower reads its receipts.
 	var mu sync.Mutex
 	var lost chain.Ranges
-	m.proxy.DropLogs(func(l types.Log) bool {
+	m.Proxy.DropLogs(func(l types.Log) bool {
 		mu.Lock()
 		defer mu.Unlock()
 		return lost.Has(l.BlockNumber)
@@ -134,7 +134,7 @@ func TestEachHourIsJudgedOnceInOrderFromOneSource(t *testing.T) {
 	}
 	ix.Rows(`DELETE FROM outage`)
 	ix.Kill()
-	m.finalize()
+	m.FinalizeAll()
 	ix.Once()
 
 	var sources []string

@@ -3,7 +3,6 @@ package pools
 
 import (
 	"fmt"
-	"path/filepath"
 	"testing"
 	"time"
 
@@ -15,37 +14,27 @@ import (
 	"github.com/chainindexer/chainindexer/hack/devnet/dex"
 	"github.com/chainindexer/chainindexer/indexer/chain"
 	"github.com/chainindexer/chainindexer/test/harness"
+	"github.com/chainindexer/chainindexer/test/scene"
 )
 
 func TestMain(m *testing.M) { harness.Main(m) }
 
-var genesis = time.Date(2026, 3, 2, 0, 0, 0, 0, time.UTC)
-
-// hour returns the start of an hour, counted from genesis.
-func hour(n int) time.Time { return genesis.Add(time.Duration(n) * time.Hour) }
+var hour = scene.Hour
 
 // at is an hour's start in SQL.
 func at(n int) string { return "'" + hour(n).Format(time.RFC3339) + "'" }
 
 // market has a pool of WETH against USDC on each DEX, and nothing final until a test says so.
 type market struct {
-	*dex.Market
+	*scene.Scene
 	t          *testing.T
-	proxy      *devnet.Proxy
-	clock      string
 	weth, usdc dex.Token
 	pools      []*dex.Pool
 }
 
 func newMarket(t *testing.T, options devnet.Options) *market {
 	t.Helper()
-	options.Genesis, options.ClockFile = genesis, filepath.Join(t.TempDir(), "clock")
-	started, err := dex.Start(options)
-	require.NoError(t, err)
-	t.Cleanup(func() { _ = started.Close() })
-	m := &market{Market: started, t: t, proxy: devnet.NewProxy(started.Node), clock: options.ClockFile}
-	t.Cleanup(m.proxy.Close)
-	m.Finalize(1)
+	m := &market{Scene: scene.Start(t, options), t: t}
 	m.weth, m.usdc = m.Token("WETH", 18), m.Token("USDC", 6)
 	for _, exchange := range m.Exchanges() {
 		p := exchange.Pool(m.weth, m.usdc, 3000, 2000)
@@ -69,8 +58,8 @@ const spec = `chainId: 1337
 	pools: %s`
 
 func (m *market) start(pools string) *harness.Indexer {
-	ix := harness.New(m.t, spec, m.proxy.URL, pools)
-	ix.Start("--clock-file", m.clock)
+	ix := harness.New(m.t, spec, m.Proxy.URL, pools)
+	ix.Start("--clock-file", m.Clock)
 	return ix
 }
 
@@ -81,8 +70,6 @@ func (m *market) trade(every time.Duration, until int) {
 
 // pass mines the first block of an hour, which ends the one before.
 func (m *market) pass(n int) { require.NoError(m.t, m.MineAt(hour(n))) }
-
-func (m *market) finalize() { m.Finalize(m.Head().Number.Uint64()) }
 
 // swaps returns the true Swap logs of a pool in an hour.
 func (m *market) swaps(p *dex.Pool, n int) (swaps []types.Log) {
@@ -101,18 +88,12 @@ func (m *market) swaps(p *dex.Pool, n int) (swaps []types.Log) {
 }
 
 func (m *market) drop(lost types.Log) {
-	m.proxy.DropLogs(func(l types.Log) bool { return l.BlockNumber == lost.BlockNumber && l.Index == lost.Index })
+	m.Proxy.DropLogs(func(l types.Log) bool { return l.BlockNumber == lost.BlockNumber && l.Index == lost.Index })
 }
 
 // awaitArchive waits for all hours before one to be final.
 func awaitArchive(ix *harness.Indexer, until int) {
 	ix.AwaitRows(`SELECT bool_and(final) AND max(hour) = `+at(until-1)+` FROM pool_hour`, "t")
-}
-
-func number(t *testing.T, ix *harness.Indexer, sql string, args ...any) (value float64) {
-	t.Helper()
-	require.NoError(t, ix.DB.QueryRow(t.Context(), sql, args...).Scan(&value))
-	return value
 }
 
 func (m *market) head() chain.Header {

@@ -22,7 +22,7 @@ import (
 
 // reworded serves the proxy as a provider that refuses old state in words of its own.
 func (m *market) reworded() string {
-	words, relay := regexp.MustCompile(`historical state \w+ is not available`), httputil.NewSingleHostReverseProxy(must.Get(url.Parse(m.proxy.URL)))
+	words, relay := regexp.MustCompile(`historical state \w+ is not available`), httputil.NewSingleHostReverseProxy(must.Get(url.Parse(m.Proxy.URL)))
 	relay.ModifyResponse = func(r *http.Response) error {
 		defer r.Body.Close()
 		body, err := io.ReadAll(r.Body)
@@ -40,10 +40,10 @@ func TestFactoriesOnANodeThatRefusesOldStateInUnknownWords(t *testing.T) {
 	m := newMarket(t, devnet.Options{})
 	m.trade(20*time.Minute, 2)
 	m.pass(2)
-	m.finalize()
+	m.FinalizeAll()
 	forget := func() {
 		tip := m.head().Number
-		m.proxy.RefuseState(func(block uint64) bool { return block < tip })
+		m.Proxy.RefuseState(func(block uint64) bool { return block < tip })
 	}
 	forget()
 	ix := harness.Start(t, spec, m.reworded(), m.PoolsSpec(48*time.Hour, m.usdc))
@@ -56,7 +56,7 @@ func TestFactoriesOnANodeThatRefusesOldStateInUnknownWords(t *testing.T) {
 	m.pass(3)
 	ix.AwaitOutput(`will try again" hour=` + hour(2).Format(time.RFC3339))
 	forget()
-	m.finalize()
+	m.FinalizeAll()
 	awaitArchive(ix, 3)
 	m.trade(20*time.Minute, 4)
 	m.pass(4)
@@ -68,11 +68,11 @@ func TestFeesStayExactWhenTheStateGoesDuringTheWalkOfTicks(t *testing.T) {
 	m := newMarket(t, devnet.Options{})
 	m.trade(20*time.Minute, 3)
 	m.pass(3)
-	m.finalize()
+	m.FinalizeAll()
 	fleeting := m.LastBefore(hour(2))
-	ix := harness.New(t, spec, m.proxy.URL, m.listed())
+	ix := harness.New(t, spec, m.Proxy.URL, m.listed())
 	// No walk is in time, and nothing else is once the fees have been kept.
-	m.proxy.RefuseReads(func(r devnet.Request) bool {
+	m.Proxy.RefuseReads(func(r devnet.Request) bool {
 		kept, _ := ix.Query(`SELECT FROM _pool_readings WHERE block_hash = bytes($1)`, m.Header(fleeting).Hash().Hex())
 		return r.To == fleeting && (len(kept) > 0 || bytes.Contains(r.Params[0], []byte(`"to"`)))
 	})
@@ -83,7 +83,7 @@ func TestFeesStayExactWhenTheStateGoesDuringTheWalkOfTicks(t *testing.T) {
 
 // impatient serves the proxy as a provider on which a request with a long eth_call times out, and counts those.
 func (m *market) impatient(longest int, timeouts *atomic.Int64) string {
-	relay := httputil.NewSingleHostReverseProxy(must.Get(url.Parse(m.proxy.URL)))
+	relay := httputil.NewSingleHostReverseProxy(must.Get(url.Parse(m.Proxy.URL)))
 	data := regexp.MustCompile(`"data":"0x(\w*)"`)
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
@@ -104,7 +104,7 @@ func TestACallThatTimesOutIsHalved(t *testing.T) {
 	m := newMarket(t, devnet.Options{})
 	m.trade(20*time.Minute, 1)
 	m.pass(1)
-	m.finalize()
+	m.FinalizeAll()
 	var timeouts atomic.Int64
 	// The bitmap of the pool on Uniswap v4 has 116 words.
 	ix := harness.New(t, spec, m.impatient(100*32, &timeouts), m.listed())

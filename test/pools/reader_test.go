@@ -20,6 +20,7 @@ import (
 	"github.com/chainindexer/chainindexer/indexer/plan"
 	"github.com/chainindexer/chainindexer/indexer/pools"
 	"github.com/chainindexer/chainindexer/test/harness"
+	"github.com/chainindexer/chainindexer/test/scene"
 )
 
 func TestReader(t *testing.T) {
@@ -29,15 +30,15 @@ func TestReader(t *testing.T) {
 	for i := range 60 {
 		require.NoError(t, m.MineAt(m.Now().Add(time.Duration((2-i%3)/2*(i*i*i%7000+1))*time.Second)))
 	}
-	m.finalize()
-	ix := harness.New(t, spec, m.proxy.URL, m.listed())
+	m.FinalizeAll()
+	ix := harness.New(t, spec, m.Proxy.URL, m.listed())
 	ix.Once()
 	tracked, err := pools.DB{Conn: ix.DB, Schema: "test"}.Tracked(ctx)
 	require.NoError(t, err)
 	require.Len(t, tracked, 3)
 
 	preset := chain.PresetFor(devnet.ChainID)
-	endpoints, err := fetch.New(preset, []v1alpha1.Endpoint{{Name: "node", URL: m.proxy.URL}}, metrics.New(nil), slog.New(slog.DiscardHandler))
+	endpoints, err := fetch.New(preset, []v1alpha1.Endpoint{{Name: "node", URL: m.Proxy.URL}}, metrics.New(nil), slog.New(slog.DiscardHandler))
 	require.NoError(t, err)
 	var probing sync.WaitGroup
 	defer probing.Wait()
@@ -50,7 +51,7 @@ func TestReader(t *testing.T) {
 	t.Run("finds the last block before any time", func(t *testing.T) {
 		for number := uint64(1); number < m.head().Number; number += 2 {
 			for _, when := range []time.Time{m.Time(m.Header(number)), m.Time(m.Header(number)).Add(time.Second)} {
-				if when.After(genesis) && !when.After(m.Now()) {
+				if when.After(scene.Genesis) && !when.After(m.Now()) {
 					found, err := reader.Boundary(ctx, when, m.head())
 					require.NoError(t, err)
 					require.Equal(t, m.LastBefore(when), found.Number, when)
@@ -60,10 +61,10 @@ func TestReader(t *testing.T) {
 	})
 	t.Run("reads a thousand pools in nine calls", func(t *testing.T) {
 		many := slices.Repeat(slices.DeleteFunc(slices.Clone(tracked), (*dex.Pool).IsV4), 500)
-		before := m.proxy.Calls("eth_call")
+		before := m.Proxy.Calls("eth_call")
 		_, err := reader.States(ctx, m.head(), many)
 		require.NoError(t, err)
-		assert.LessOrEqual(t, m.proxy.Calls("eth_call")-before, 9)
+		assert.LessOrEqual(t, m.Proxy.Calls("eth_call")-before, 9)
 	})
 	t.Run("halves a call that runs out of gas", func(t *testing.T) {
 		// A precompile burns all its gas on bad input, and 400 reads of it are more than the node allows a call.
@@ -72,9 +73,9 @@ func TestReader(t *testing.T) {
 			reads = append(reads, &dex.Read{To: chain.Address{19: 9}, Data: []byte{1}, Length: 1}, &dex.Read{To: m.usdc.Address, Data: dex.Calldata("decimals()"), Offset: 31, Length: 1})
 		}
 		require.Len(t, dex.Batches(reads), 1)
-		before := m.proxy.Calls("eth_call")
+		before := m.Proxy.Calls("eth_call")
 		require.NoError(t, reader.Call(ctx, m.head(), reads))
-		assert.Greater(t, m.proxy.Calls("eth_call")-before, 2)
+		assert.Greater(t, m.Proxy.Calls("eth_call")-before, 2)
 		for pair := range slices.Chunk(reads, 2) {
 			require.Equal(t, [][]byte{nil, {6}}, [][]byte{pair[0].Result, pair[1].Result})
 		}
@@ -84,11 +85,11 @@ func TestReader(t *testing.T) {
 			t.Helper()
 			want, err := reader.States(ctx, at, tracked)
 			require.NoError(t, err)
-			before := m.proxy.Calls("eth_call")
+			before := m.Proxy.Calls("eth_call")
 			got, err := reader.Follow(ctx, at, tracked)
 			require.NoError(t, err)
 			assert.Equal(t, want, got)
-			assert.Equal(t, calls, m.proxy.Calls("eth_call")-before)
+			assert.Equal(t, calls, m.Proxy.Calls("eth_call")-before)
 		}
 		p, first := m.pools[2], m.head()
 		follows(first, 3)

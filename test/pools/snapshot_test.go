@@ -20,7 +20,7 @@ func TestSnapshots(t *testing.T) {
 	m := newMarket(t, devnet.Options{BlocksPerSecond: 4})
 	m.trade(15*time.Minute, 1)
 	m.pass(1)
-	m.finalize()
+	m.FinalizeAll()
 	ix := m.start(m.listed())
 	awaitArchive(ix, 1)
 
@@ -46,7 +46,7 @@ func TestSnapshots(t *testing.T) {
 		before, others := ix.Metric(series(reason)), ix.Metric(series(other))
 		first, asked, struck := m.LastBefore(hour(n))+1, make(chan struct{}), make(chan struct{})
 		// The follower reads by block, so only a capture asks for the whole hour.
-		m.proxy.Once(func(r devnet.Request) bool { return r.Method == "eth_getLogs" && r.From == first && r.To > first }, func() {
+		m.Proxy.Once(func(r devnet.Request) bool { return r.Method == "eth_getLogs" && r.From == first && r.To > first }, func() {
 			close(asked)
 			<-struck
 		})
@@ -89,10 +89,10 @@ func TestSnapshots(t *testing.T) {
 		discards(t, "incomplete", "reorg", func() {
 			swaps := m.swaps(m.pools[2], n)
 			m.drop(swaps[len(swaps)-1])
-		}, func() { m.proxy.DropLogs(nil) })
+		}, func() { m.Proxy.DropLogs(nil) })
 	})
 	t.Run("a lagging node is incomplete", func(t *testing.T) {
-		discards(t, "incomplete", "reorg", func() { m.proxy.Lag(2) }, func() { m.proxy.Lag(0) })
+		discards(t, "incomplete", "reorg", func() { m.Proxy.Lag(2) }, func() { m.Proxy.Lag(0) })
 	})
 	t.Run("a reorg during the capture is one", func(t *testing.T) {
 		discards(t, "reorg", "incomplete", func() {
@@ -109,7 +109,7 @@ func TestSnapshots(t *testing.T) {
 	})
 
 	t.Run("the archive equals each snapshot, and takes its place", func(t *testing.T) {
-		m.finalize()
+		m.FinalizeAll()
 		awaitArchive(ix, n)
 		for n, rows := range taken {
 			require.Len(t, rows, 3)
@@ -128,7 +128,7 @@ func TestSnapshots(t *testing.T) {
 		m.drop(swaps[0])
 		m.pass(n + 1)
 		ix.AwaitRows(`SELECT hour = `+at(n)+` FROM opp_cursor`, "t")
-		m.finalize()
+		m.FinalizeAll()
 		ix.AwaitMetric("head_archive_differ_rows", 1)
 		awaitArchive(ix, n+1)
 		ix.AwaitOutput("head hours differ from the finalized archive")
@@ -136,7 +136,7 @@ func TestSnapshots(t *testing.T) {
 		out, err := ix.Request("hour")
 		require.NoError(t, err, out)
 		assert.Contains(t, out, fmt.Sprintf("archive: 1 of 3 pools differ\n  pool %s has %d swaps, and %d in the archive\n", m.pools[0].ID, len(swaps)-1, len(swaps)))
-		m.proxy.DropLogs(nil)
+		m.Proxy.DropLogs(nil)
 	})
 	t.Run("the command takes any finished hour", func(t *testing.T) {
 		out, err := ix.Request("hour", hour(1).Format(time.RFC3339))
@@ -146,7 +146,7 @@ func TestSnapshots(t *testing.T) {
 		assert.Empty(t, ix.Rows(`SELECT hour FROM head_hour`))
 
 		byBlock := ix.Twin()
-		byBlock.Apply(strings.Replace(spec, "name: node", "name: node, readBy: Block", 1), m.proxy.URL, m.listed())
+		byBlock.Apply(strings.Replace(spec, "name: node", "name: node, readBy: Block", 1), m.Proxy.URL, m.listed())
 		out, err = byBlock.Request("hour", hour(1).Format(time.RFC3339))
 		require.NoError(t, err, out)
 		assert.Contains(t, out, "archive: 0 of 3 pools differ")

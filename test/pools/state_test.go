@@ -22,7 +22,7 @@ func TestAnOrdinaryNodeGivesExactFeesForHoursSeenLive(t *testing.T) {
 	m.trade(15*time.Minute, 2)
 	m.pass(2)
 	forget()
-	m.finalize()
+	m.FinalizeAll()
 	ix := m.start(m.listed())
 	awaitArchive(ix, 2)
 	assert.Contains(t, ix.AwaitCondition(v1alpha1.ConditionSignalsReady, "MissingState").Message, "the endpoints lack the old state")
@@ -38,8 +38,8 @@ func TestAnOrdinaryNodeGivesExactFeesForHoursSeenLive(t *testing.T) {
 		forget()
 	}
 	ix.Kill()
-	m.proxy.DropLogs(nil)
-	m.finalize()
+	m.Proxy.DropLogs(nil)
+	m.FinalizeAll()
 	ix.Once()
 	// Hour 2 ended under the indexer's eyes, but had begun before.
 	assert.Equal(t, []string{"0|f|f|3", "1|f|f|3", "2|f|t|3", "3|t|t|3"}, ix.Rows(`
@@ -54,22 +54,22 @@ func TestEstimatesAreMarkedAndGiveWayToTheState(t *testing.T) {
 	}
 	m.trade(10*time.Minute, 3)
 	m.pass(3)
-	m.finalize()
+	m.FinalizeAll()
 	lost := m.LastBefore(hour(2))
-	m.proxy.RefuseState(func(block uint64) bool { return block == lost })
-	ix := harness.New(t, spec, m.proxy.URL, m.listed())
+	m.Proxy.RefuseState(func(block uint64) bool { return block == lost })
+	ix := harness.New(t, spec, m.Proxy.URL, m.listed())
 	ix.Once()
 	const exact = `SELECT DISTINCT extract(hour FROM hour), fee_exact FROM pool_hour ORDER BY 1`
 	assert.Equal(t, []string{"0|t", "1|f", "2|f"}, ix.Rows(exact))
 	ix.Rows(`CREATE TABLE estimates AS SELECT * FROM pool_hour WHERE NOT fee_exact`)
 
-	m.proxy.RefuseState(nil)
+	m.Proxy.RefuseState(nil)
 	ix.Once()
 	assert.Equal(t, []string{"0|t", "1|t", "2|t"}, ix.Rows(exact))
-	assert.Less(t, number(t, ix, `
+	assert.Less(t, ix.Number(`
 		SELECT max(abs((e.fee_growth0 + 1) / (h.fee_growth0 + 1) - 1) + abs((e.fee_growth1 + 1) / (h.fee_growth1 + 1) - 1))::float8
 		FROM estimates e JOIN pool_hour h USING (pool, hour)`), 0.001, "no swap crosses a tick, so only rounding is left")
-	assert.Less(t, number(t, ix, `
+	assert.Less(t, ix.Number(`
 		SELECT max(abs(e.price0_usd * e.price1_usd / (h.price0_usd * h.price1_usd) - 1)) FROM estimates e JOIN pool_hour h USING (pool, hour)`),
 		0.011, "another of the three pools, which are within 1% of each other, may set the price")
 	const shown = `SELECT pool, hour, swap_count, open_tick, close_tick, low_tick, high_tick, liquidity, close_price FROM `
@@ -81,8 +81,8 @@ func TestARepairBuildsItsHourAgain(t *testing.T) {
 	m := newMarket(t, devnet.Options{})
 	m.trade(15*time.Minute, 3)
 	m.pass(3)
-	m.finalize()
-	ix := harness.New(t, spec, m.proxy.URL, m.listed())
+	m.FinalizeAll()
+	ix := harness.New(t, spec, m.Proxy.URL, m.listed())
 	ix.Once()
 	const rows = `SELECT hour, ` + hourColumns + ` FROM pool_hour ORDER BY hour, pool`
 	truth := ix.Rows(rows)
@@ -96,7 +96,7 @@ func TestARepairBuildsItsHourAgain(t *testing.T) {
 		ix.Rows(`DELETE FROM `+table+` WHERE block_number = $1 AND contract_address = bytes($2)`, block, m.pools[0].ID)
 	}
 	ix.Rows(`UPDATE _archive_hours SET stale = true WHERE hour = ` + at(1))
-	ix.Start("--clock-file", m.clock)
+	ix.Start("--clock-file", m.Clock)
 	ix.AwaitRows(`SELECT hex(pool), extract(hour FROM hour), swap_count FROM pool_hour WHERE NOT fee_exact`, m.pools[0].ID+"|1|3")
 
 	out, err := ix.Request("verify")
@@ -134,7 +134,7 @@ func TestANodeWithNeitherOldBlocksNorCallsStillGetsIndexed(t *testing.T) {
 	assert.Contains(t, ix.AwaitCondition(v1alpha1.ConditionSignalsReady, "ReadFailed").Message, "eth_call: unsupported")
 	ix.AwaitCondition(v1alpha1.ConditionReady, "Indexing")
 
-	first := node.Header(uint64(number(t, ix, `SELECT min(from_block)::float8 FROM coverage WHERE contract = 'uni'`)))
+	first := node.Header(uint64(ix.Number(`SELECT min(from_block)::float8 FROM coverage WHERE contract = 'uni'`)))
 	assert.Equal(t, time.Unix(int64(head.Time), 0).Add(-2*time.Hour).Truncate(time.Hour), time.Unix(int64(first.Time), 0).Truncate(time.Minute))
 	ix.AwaitOutput("the endpoints lack the blocks for pools.history")
 }

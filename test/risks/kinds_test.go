@@ -62,7 +62,7 @@ func TestAPullFiresAndAPriceMoveDoesNot(t *testing.T) {
 	s.sent(want...)
 	for _, c := range casts {
 		for _, moved := range []*dex.Position{c.crash, c.soar} {
-			require.Less(t, s.number(`
+			require.Less(t, s.ix.Number(`
 				SELECT (late.balance0 * price + late.balance1) / (early.balance0 * price + early.balance1)
 				FROM pool_hour early JOIN pool_hour late USING (pool), power(1.0001::float8, late.close_tick) AS price
 				WHERE pool = bytes($1) AND early.hour = $2 AND late.hour = $3`, moved.Pool.ID, at(1, 0), at(2, 0)), 0.1,
@@ -164,7 +164,7 @@ func TestTheBackstopReportsWhatTheMinuteCheckCannot(t *testing.T) {
 	s.mine(at(5, 30))
 	s.mine(at(6, 0))
 	lost := s.LastBefore(at(5, 0))
-	s.proxy.RefuseState(func(block uint64) bool { return block == lost })
+	s.Proxy.RefuseState(func(block uint64) bool { return block == lost })
 	s.restart()
 	s.archive(6)
 	require.Equal(t, []string{"f|t"}, s.ix.Rows(`SELECT DISTINCT fee_exact, balance0 IS NOT NULL FROM pool_hour WHERE hour = $1`, at(5, 0)))

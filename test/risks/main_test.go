@@ -3,7 +3,6 @@ package risks
 
 import (
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -16,24 +15,18 @@ import (
 	"github.com/chainindexer/chainindexer/hack/devnet"
 	"github.com/chainindexer/chainindexer/hack/devnet/dex"
 	"github.com/chainindexer/chainindexer/test/harness"
+	"github.com/chainindexer/chainindexer/test/scene"
 )
 
 func TestMain(m *testing.M) { harness.Main(m) }
 
-var genesis = time.Date(2026, 3, 2, 0, 0, 0, 0, time.UTC)
-
-// at is a time counted from genesis.
-func at(hours, minutes int) time.Time {
-	return genesis.Add(time.Duration(hours)*time.Hour + time.Duration(minutes)*time.Minute)
-}
+var at = scene.At
 
 // stage is a chain on which nothing is final until a test says so, and its indexer.
 type stage struct {
-	*dex.Market
+	*scene.Scene
 	t          *testing.T
-	proxy      *devnet.Proxy
 	ix         *harness.Indexer
-	clock      string
 	headDepth  uint64
 	usdc, usdt dex.Token
 	names      map[string]string // of pools, by id
@@ -41,14 +34,8 @@ type stage struct {
 
 func newStage(t *testing.T) *stage {
 	t.Parallel()
-	clock := filepath.Join(t.TempDir(), "clock")
-	m, err := dex.Start(devnet.Options{Genesis: genesis, ClockFile: clock, Alloc: dex.FeeHook()})
-	require.NoError(t, err)
-	t.Cleanup(func() { _ = m.Close() })
-	s := &stage{Market: m, t: t, proxy: devnet.NewProxy(m.Node), clock: clock, names: map[string]string{}}
-	t.Cleanup(s.proxy.Close)
-	m.Finalize(1)
-	s.usdc, s.usdt = m.Token("USDC", 6), m.Token("USDT", 18)
+	s := &stage{Scene: scene.Start(t, devnet.Options{Alloc: dex.FeeHook()}), t: t, names: map[string]string{}}
+	s.usdc, s.usdt = s.Token("USDC", 6), s.Token("USDT", 18)
 	return s
 }
 
@@ -82,8 +69,8 @@ func (s *stage) everyPool() string {
 }
 
 func (s *stage) start(signals string) {
-	s.ix = harness.New(s.t, spec, s.proxy.URL, s.headDepth, s.everyPool(), signals)
-	s.ix.Start("--clock-file", s.clock)
+	s.ix = harness.New(s.t, spec, s.Proxy.URL, s.headDepth, s.everyPool(), signals)
+	s.ix.Start("--clock-file", s.Clock)
 }
 
 // open mines what is queued, and starts the indexer with two hours in its archive and a reading at 2:01.
@@ -97,7 +84,7 @@ func (s *stage) open(signals string) {
 
 func (s *stage) restart() {
 	s.ix.Kill()
-	s.ix.Start("--clock-file", s.clock)
+	s.ix.Start("--clock-file", s.Clock)
 }
 
 func (s *stage) head() uint64 { return s.Head().Number.Uint64() }
@@ -125,7 +112,7 @@ func (s *stage) replaceHead(matches func(devnet.Request) bool) <-chan struct{} {
 		defer close(done)
 		assert.NoError(s.t, s.Grow(1, devnet.Block{At: s.Now().Add(time.Second)}, devnet.Block{}))
 	})
-	s.proxy.Before(func(r devnet.Request) {
+	s.Proxy.Before(func(r devnet.Request) {
 		select {
 		case <-done:
 		default:
@@ -161,15 +148,9 @@ func (s *stage) sent(want ...string) {
 // onEachDEX repeats signals three times.
 func onEachDEX(signals ...string) []string { return slices.Repeat(signals, 3) }
 
-func (s *stage) number(sql string, args ...any) (value float64) {
-	s.t.Helper()
-	require.NoError(s.t, s.ix.DB.QueryRow(s.t.Context(), sql, args...).Scan(&value))
-	return value
-}
-
 func (s *stage) figure(p *dex.Pool, name string) float64 {
 	s.t.Helper()
-	return s.number(`SELECT (figures ->> $2)::float8 FROM signals WHERE pool = bytes($1)`, p.ID, name)
+	return s.ix.Number(`SELECT (figures ->> $2)::float8 FROM signals WHERE pool = bytes($1)`, p.ID, name)
 }
 
 func TestMistakesInTheSpecAreRefused(t *testing.T) {

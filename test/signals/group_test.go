@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"math/rand/v2"
 	"net/http"
 	"net/url"
 	"os"
@@ -37,13 +36,13 @@ func join(t *testing.T, database *harness.Indexer, chainID int64, namespace, sch
 	m := member{newMarket(t, chainID), database.Twin()}
 	m.pool("ANY", 1e6)
 	m.usualHours(1)
-	m.finalize()
-	m.ix.Apply("database: {schema: %s}\n%s%s", schema, m.spec(m.proxy.URL, "group: desk, "+everyHour), more)
+	m.FinalizeAll()
+	m.ix.Apply("database: {schema: %s}\n%s%s", schema, m.spec(m.Proxy.URL, "group: desk, "+everyHour), more)
 	manifest, err := os.ReadFile(m.ix.File)
 	require.NoError(t, err)
 	text := strings.Replace(string(manifest), "{name: test}", fmt.Sprintf("{name: %s, namespace: %s}", schema, namespace), 1)
 	require.NoError(t, os.WriteFile(m.ix.File, []byte(text), 0o600))
-	m.ix.Start("--clock-file", m.clock)
+	m.ix.Start("--clock-file", m.Clock)
 	m.ix.AwaitRows(fmt.Sprintf(`SELECT count(*) FROM %s.opp_cursor`, schema), "1")
 	return m
 }
@@ -53,7 +52,7 @@ func (m *market) tradeIn(hour int) {
 	busy(m.pools[0], 1, 0)
 	m.mine(hour, 30)
 	m.mine(hour+1, 0)
-	m.finalize()
+	m.FinalizeAll()
 }
 
 func TestAGroupHasOneOrder(t *testing.T) {
@@ -65,7 +64,7 @@ func TestAGroupHasOneOrder(t *testing.T) {
 	members := []member{join(t, db, 1001, "default", "test", sink), join(t, db, 1002, "default", "second", ""), join(t, db, 1003, "default", "third", "")}
 	first := members[0].ix
 	standby := members[1].ix.Twin()
-	standby.Start("--clock-file", members[1].clock)
+	standby.Start("--clock-file", members[1].Clock)
 	addresses := []string{first.Address("listen"), members[2].ix.Address("listen"), standby.Address("listen")}
 
 	// The first chain's commits are slow, so that the others take later ids meanwhile.
@@ -165,10 +164,10 @@ func TestAGroupHasOneOrder(t *testing.T) {
 		awaitTime(first, `SELECT archived_until FROM signal_chains WHERE chain = 1003`, at(hours+1, 0))
 		members[2].ix.Kill()
 		members[1].mine(hours+2, 0)
-		members[1].finalize()
+		members[1].FinalizeAll()
 		awaitTime(first, `SELECT min(archived_until) FROM signal_chains WHERE chain <> 1003`, at(hours+2, 0))
 		for minutes, third := range map[int]string{45: "Synced", 46: "Delayed"} {
-			require.NoError(t, devnet.SetClock(members[0].clock, at(hours+2, minutes)))
+			require.NoError(t, devnet.SetClock(members[0].Clock, at(hours+2, minutes)))
 			type state struct{ Resource, State string }
 			want := []state{{"test", "Synced"}, {"second", "Synced"}, {"third", third}}
 			first.Await(func() error {
@@ -210,129 +209,4 @@ func TestAWriterThatStopsInTheMiddleOfABatchLosesTheLock(t *testing.T) {
 	m.tradeIn(1)
 	m.ix.AwaitRows(`SELECT count(*) FROM signals`, "2")
 	assert.Equal(t, []string{"0"}, m.ix.Rows(holds))
-}
-
-func TestCursorsAndReaders(t *testing.T) {
-	t.Parallel()
-	m := newMarket(t, devnet.ChainID)
-	m.pool("ANY", 1e6)
-	m.usualHours(1)
-	m.finalize()
-	ix := m.start(everyHour)
-	trade := func(hour, signals int) {
-		m.tradeIn(hour)
-		ix.AwaitRows(`SELECT count(*) FROM signals`, fmt.Sprint(signals))
-	}
-	trade(1, 2)
-	ix.Stop()
-	restore := ix.Backup()
-	ix.Start("--clock-file", m.clock)
-	ix.AwaitCondition("Ready", "Indexing")
-
-	listener, err := ix.DB.Acquire(t.Context())
-	require.NoError(t, err)
-	_, err = listener.Exec(t.Context(), "LISTEN lpsignal_signals")
-	require.NoError(t, err)
-	latest, second := subscribe(t, ix, "category=risk"), subscribe(t, ix, "from=2")
-	trade(2, 4)
-	note, err := listener.Conn().WaitForNotification(t.Context())
-	require.NoError(t, err)
-	assert.JSONEq(t, `{"chain": 1337, "id": 3}`, note.Payload)
-	listener.Release()
-	assert.Equal(t, at(3, 0), latest().Data.AsOf)
-	kept, lost := second(), second()
-	assert.Equal(t, []int64{2, 3}, []int64{kept.Data.ID, lost.Data.ID})
-	paged := *get[signal](t, ix, "/v1/signals?limit=3").Next
-
-	for parameters, fault := range map[string]string{"from=soon": "write latest, start or", "cursor=7": "use from", "kinds=burst": "its filters are"} {
-		code, body := ix.Get("/v1/signals/stream?" + parameters)
-		assert.Equal(t, http.StatusBadRequest, code)
-		assert.Contains(t, body, fault)
-	}
-
-	// The restored database gives the ids 3 and 4 out again.
-	ix.Stop()
-	restore()
-	ix.Start("--clock-file", m.clock)
-	ix.AwaitRows(`SELECT max(id) FROM signals`, "4")
-	for _, path := range []string{"/v1/signals/stream?cursor=" + lost.Cursor, "/v1/signals?limit=3&cursor=" + paged} {
-		code, body := ix.Get(path)
-		assert.Equal(t, http.StatusGone, code, body)
-	}
-	assert.EqualValues(t, 3, subscribe(t, ix, "cursor="+kept.Cursor)().Data.ID)
-
-	// A resource takes its cooldowns into a group, whose signals its readers may see and nothing else.
-	role := fmt.Sprint("reader", rand.Uint64())
-	ix.Rows(`CREATE ROLE ` + role)
-	defer ix.Rows(`DROP OWNED BY ` + role + `; DROP ROLE ` + role)
-	ix.Apply("database: {readers: [%s]}\n%s", role, m.spec(m.proxy.URL, "group: desk, "+strings.Replace(everyHour, "1h", "2h", 1)))
-	ix.AwaitRows(`SELECT max(id) FROM signals`, "-1")
-	m.tradeIn(3)
-	awaitArchived(ix, 4)
-	trade(4, 6)
-	assert.Equal(t, []string{"t"}, ix.Rows(`SELECT DISTINCT as_of = $1 FROM signals WHERE id > 0`, at(5, 0)))
-	_, err = ix.DB.Exec(t.Context(), `SET LOCAL ROLE `+role+`; TABLE signals; TABLE signal_chains`)
-	require.NoError(t, err)
-	_, err = ix.DB.Exec(t.Context(), `SET LOCAL ROLE `+role+`; DELETE FROM signals`)
-	assert.ErrorContains(t, err, "permission denied")
-}
-
-func TestAChangeOfGroupKeepsSignalsAndScoresThem(t *testing.T) {
-	t.Parallel()
-	m := newMarket(t, devnet.ChainID)
-	p := m.pool("ANY", 1e6)
-	m.usualHours(24)
-	m.finalize()
-	const settings = "burst: {minSwaps: 1, hourlyOnly: true}"
-	ix := m.start(settings)
-	awaitArchived(ix, 24)
-	burst := func(hour int) {
-		busy(p, 1, 10)
-		m.mine(hour, 30)
-		m.mine(hour+1, 0)
-		m.finalize()
-		awaitArchived(ix, hour+1)
-	}
-	const list = `SELECT id, score IS NOT NULL FROM signals ORDER BY as_of`
-	burst(24)
-	ix.AwaitRows(list, "1|f")
-
-	ix.Apply("%s", m.spec(m.proxy.URL, "group: desk, "+settings))
-	ix.AwaitRows(list, "-1|f")
-	m.usualHours(49)
-	m.finalize()
-	awaitArchived(ix, 49)
-	burst(49)
-	ix.AwaitRows(list, "-1|t", "1|f")
-	earlier := get[signal](t, ix, "/v1/signals?limit=1")
-	assert.Equal(t, at(25, 0), earlier.Items[0].AsOf)
-	assert.Equal(t, at(50, 0), get[signal](t, ix, "/v1/signals?limit=1&cursor="+*earlier.Next).Items[0].AsOf)
-
-	pushed := subscribe(t, ix, "from=start")()
-	assert.Equal(t, at(50, 0), pushed.Data.AsOf, "what was sent before is not pushed again")
-
-	ix.Apply("%s", m.spec(m.proxy.URL, settings))
-	ix.AwaitRows(list, "1|t", "-1|f")
-}
-
-func TestOnlyAGroupNeedsTheRightToCreateASchema(t *testing.T) {
-	t.Parallel()
-	m := newMarket(t, devnet.ChainID)
-	m.pool("ANY", 1e6)
-	ix := harness.New(t, "%s", m.spec(m.proxy.URL, ""))
-	role := fmt.Sprint("writer", rand.Uint64())
-	ix.Rows(fmt.Sprintf(`CREATE ROLE %s LOGIN PASSWORD '%[1]s'; CREATE SCHEMA test AUTHORIZATION %[1]s`, role))
-	defer ix.Rows(`DROP OWNED BY ` + role + ` CASCADE; DROP ROLE ` + role)
-	database, err := url.Parse(ix.URL)
-	require.NoError(t, err)
-	database.User = url.UserPassword(role, role)
-	ix.URL = database.String()
-	ix.Start("--clock-file", m.clock)
-	ix.AwaitRows(`SELECT count(*) FROM signal_chains`, "1")
-	ix.Stop()
-
-	ix.Apply("%s", m.spec(m.proxy.URL, "group: desk"))
-	ix.Start("--clock-file", m.clock)
-	require.Error(t, ix.Wait())
-	assert.Contains(t, ix.Output(), "give the group's resources one role, with CREATE on the database")
 }

@@ -15,16 +15,12 @@ import (
 	"github.com/chainindexer/chainindexer/hack/devnet"
 	"github.com/chainindexer/chainindexer/hack/devnet/dex"
 	"github.com/chainindexer/chainindexer/test/harness"
+	"github.com/chainindexer/chainindexer/test/scene"
 )
 
 func TestMain(m *testing.M) { harness.Main(m) }
 
-var genesis = time.Date(2026, 3, 2, 0, 0, 0, 0, time.UTC)
-
-// at counts from genesis.
-func at(hours, minutes int) time.Time {
-	return genesis.Add(time.Duration(hours)*time.Hour + time.Duration(minutes)*time.Minute)
-}
+var at = scene.At
 
 // brief selects a signal's token, its kind or rule, and its hours and minutes since genesis.
 const brief = `
@@ -40,24 +36,16 @@ const (
 
 // market is a chain on which nothing is final until a test says so.
 type market struct {
-	*dex.Market
+	*scene.Scene
 	t     *testing.T
 	id    int64
-	proxy *devnet.Proxy
-	clock string
 	usdc  dex.Token
 	pools []*dex.Pool
 }
 
 func newMarket(t *testing.T, chainID int64) *market {
 	t.Helper()
-	clock := filepath.Join(t.TempDir(), "clock")
-	started, err := dex.Start(devnet.Options{ChainID: chainID, Genesis: genesis, ClockFile: clock})
-	require.NoError(t, err)
-	t.Cleanup(func() { _ = started.Close() })
-	m := &market{Market: started, t: t, id: chainID, proxy: devnet.NewProxy(started.Node), clock: clock}
-	t.Cleanup(m.proxy.Close)
-	m.Finalize(1)
+	m := &market{Scene: scene.Start(t, devnet.Options{ChainID: chainID}), t: t, id: chainID}
 	m.usdc = m.Token("USDC", 6)
 	return m
 }
@@ -103,8 +91,8 @@ func (m *market) spec(url, signals string) string {
 }
 
 func (m *market) start(signals string) *harness.Indexer {
-	ix := harness.New(m.t, "%s", m.spec(m.proxy.URL, signals))
-	ix.Start("--clock-file", m.clock)
+	ix := harness.New(m.t, "%s", m.spec(m.Proxy.URL, signals))
+	ix.Start("--clock-file", m.Clock)
 	return ix
 }
 
@@ -120,7 +108,7 @@ func (m *market) once(url, signals string, ahead time.Duration) []string {
 
 // usualHours gives each pool a dollar of fees in the middle of each hour up to one, which it begins.
 func (m *market) usualHours(until int) {
-	for hour := int(m.Now().Sub(genesis).Hours()); hour < until; hour++ {
+	for hour := int(m.Now().Sub(scene.Genesis).Hours()); hour < until; hour++ {
 		for _, p := range m.pools {
 			p.Donate(0, 1)
 		}
@@ -143,8 +131,6 @@ func busy(p *dex.Pool, swaps int, fees float64) {
 func daily(rate, worth float64) float64 { return rate * worth / 365 }
 
 func (m *market) mine(hours, minutes int) { require.NoError(m.t, m.MineAt(at(hours, minutes))) }
-
-func (m *market) finalize() { m.Finalize(m.Head().Number.Uint64()) }
 
 func awaitTime(ix *harness.Indexer, sql string, want time.Time) {
 	ix.AwaitRows(`SELECT extract(epoch FROM (`+sql+`))::bigint`, fmt.Sprint(want.Unix()))

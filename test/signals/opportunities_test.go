@@ -25,7 +25,7 @@ func TestThresholds(t *testing.T) {
 	air := m.pool("AIR", 4000).Base
 	hype := m.pair(m.UniswapV3, m.Token("HYPE", 18), air, 1e8)
 	m.usualHours(24)
-	m.finalize()
+	m.FinalizeAll()
 	ix := m.start(`burst: {hourlyOnly: true}, rules: [{name: busy, category: opportunity, expression: "hour.swap_count > 25"}]`)
 	awaitArchived(ix, 24)
 
@@ -55,12 +55,12 @@ func TestThresholds(t *testing.T) {
 	assert.EqualValues(t, 20, burst["swap_count"])
 
 	// The archive's arrival adds nothing, and neither does a condition that still holds.
-	m.finalize()
+	m.FinalizeAll()
 	awaitArchived(ix, 25)
 	busy(hot, 20, 10)
 	m.mine(25, 30)
 	m.mine(26, 0)
-	m.finalize()
+	m.FinalizeAll()
 	awaitArchived(ix, 26)
 	assert.Equal(t, first, ix.Rows(sent))
 }
@@ -82,24 +82,24 @@ func TestNothingIsSentOnDoubtfulFigures(t *testing.T) {
 		awaitJudged(ix, 25)
 		assert.Equal(t, []string{"head|t"}, ix.Rows(`SELECT source, max(net_apr) > 0.9 FROM pool_metric WHERE as_of = $1 GROUP BY 1`, at(25, 0)))
 		assert.Empty(t, ix.Rows(sent))
-		m.finalize()
+		m.FinalizeAll()
 		awaitArchived(ix, 25)
 		ix.AwaitRows(anyhow, all[0]) // a risk rule judges the archive, which is fresh by now
 	})
 	t.Run("a stalled node", func(t *testing.T) {
-		assert.Equal(t, all, m.once(m.proxy.URL, rules, 2*time.Hour), "the snapshots must wait for the archive to be built")
-		assert.Empty(t, m.once(m.proxy.URL, rules, 2*time.Hour+time.Second))
+		assert.Equal(t, all, m.once(m.Proxy.URL, rules, 2*time.Hour), "the snapshots must wait for the archive to be built")
+		assert.Empty(t, m.once(m.Proxy.URL, rules, 2*time.Hour+time.Second))
 	})
 	t.Run("estimated fees", func(t *testing.T) {
 		for hour, want := range map[int][]string{12: {"ALL|good|25:00"}, 24: {}} {
 			lost := m.LastBefore(at(hour, 0))
-			m.proxy.RefuseState(func(block uint64) bool { return block == lost })
-			assert.Equal(t, want, m.once(m.proxy.URL, rules, 0), "without the state at hour %d", hour)
+			m.Proxy.RefuseState(func(block uint64) bool { return block == lost })
+			assert.Equal(t, want, m.once(m.Proxy.URL, rules, 0), "without the state at hour %d", hour)
 		}
-		m.proxy.RefuseState(nil)
+		m.Proxy.RefuseState(nil)
 	})
 	t.Run("kinds that are switched off, or want more", func(t *testing.T) {
-		assert.Empty(t, m.once(m.proxy.URL, `netApr: {minPercent: 110}, burst: {disabled: true}`, 0))
+		assert.Empty(t, m.once(m.Proxy.URL, `netApr: {minPercent: 110}, burst: {disabled: true}`, 0))
 	})
 }
 
@@ -108,7 +108,7 @@ func TestRollingBurst(t *testing.T) {
 	m := newMarket(t, devnet.ChainID)
 	split, warm, early, forked := m.pool("SPLIT", 1e6), m.pool("WARM", 1e6), m.pool("EARLY", 1e6), m.pool("FORKED", 1e6)
 	m.usualHours(24)
-	m.finalize()
+	m.FinalizeAll()
 	ix := m.start("")
 	awaitArchived(ix, 24)
 	roll := func(hours, minutes int) {
@@ -133,15 +133,15 @@ func TestRollingBurst(t *testing.T) {
 	busy(early, 10, 1.5)
 	busy(forked, 10, 0)
 	m.mine(25, 9)
-	ix.Start("--clock-file", m.clock)
+	ix.Start("--clock-file", m.Clock)
 	roll(25, 10)
 	want := []string{"SPLIT|burst|25:10|live"}
 	require.Equal(t, want, ix.Rows(sent))
 	assert.Equal(t, []string{"3.01|20|t"},
 		ix.Rows(`SELECT round((figures->'multiple')::numeric, 2), figures->'swap_count', score_due = $1 FROM signals`, at(26+24, 0)))
 
-	assert.Equal(t, []string{"SPLIT|burst|25:10"}, m.once(m.proxy.URL, "", 15*time.Minute), "an indexer that starts now reads the whole window")
-	assert.Empty(t, m.once(m.proxy.URL, "", 16*time.Minute), "the node has stalled")
+	assert.Equal(t, []string{"SPLIT|burst|25:10"}, m.once(m.Proxy.URL, "", 15*time.Minute), "an indexer that starts now reads the whole window")
+	assert.Empty(t, m.once(m.Proxy.URL, "", 16*time.Minute), "the node has stalled")
 	refusing := devnet.NewProxy(m.Node)
 	defer refusing.Close()
 	opening := m.LastBefore(at(24, 10))
@@ -175,19 +175,19 @@ func TestScoresAndBacktest(t *testing.T) {
 	m := newMarket(t, devnet.ChainID)
 	p := m.pool("ALL", 1e6)
 	m.usualHours(24)
-	m.finalize()
+	m.FinalizeAll()
 	ix := m.start(`burst: {hourlyOnly: true}, rules: [{name: draft, category: risk, disabled: true, expression: "hour.fees_usd > 0.0"}]`)
 	awaitArchived(ix, 24)
 	pass := func(hour int) {
 		m.mine(hour, 0)
-		m.finalize()
+		m.FinalizeAll()
 		awaitArchived(ix, hour)
 	}
 	busy(p, 20, daily(0.5, 1e6))
 	m.mine(24, 30)
 	m.mine(25, 0)
 	awaitJudged(ix, 25)
-	m.finalize()
+	m.FinalizeAll()
 	awaitArchived(ix, 25)
 	early := backtest(t, ix, "net_apr")
 
@@ -248,11 +248,11 @@ func TestScoresAndBacktest(t *testing.T) {
 	})
 	t.Run("a backtest takes the manifest's thresholds", func(t *testing.T) {
 		ix.Stop()
-		ix.Apply("%s", m.spec(m.proxy.URL, "burst: {minSwaps: 21}"))
+		ix.Apply("%s", m.spec(m.Proxy.URL, "burst: {minSwaps: 21}"))
 		assert.Empty(t, backtest(t, ix, "burst"))
-		ix.Apply("%s", m.spec(m.proxy.URL, "cooldown: 23h"))
+		ix.Apply("%s", m.spec(m.Proxy.URL, "cooldown: 23h"))
 		assert.Equal(t, at(48, 0), backtest(t, ix, "burst")[1].AsOf)
-		ix.Apply("%s", m.spec(m.proxy.URL, ""))
+		ix.Apply("%s", m.spec(m.Proxy.URL, ""))
 	})
 	t.Run("a backtest sums up, and names what it lacks", func(t *testing.T) {
 		out, err := ix.Request("backtest", "burst")

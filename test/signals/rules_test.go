@@ -26,7 +26,7 @@ func TestCustomRules(t *testing.T) {
 	m := newMarket(t, devnet.ChainID)
 	three, two := m.pool("THREE", 1e6), m.pool("TWO", 1e6)
 	m.usualHours(24)
-	m.finalize()
+	m.FinalizeAll()
 	sound := rulesOf("opportunity",
 		"busy", "hour.swap_count >= 3 && hour.value_locked_usd > 500000",
 		"steady", "hours.all(h, h.fee_yield > 0.0) && day.swap_count == 2 && ranges.exists(r, r.range_bps == 500 && r.net_apr < best.net_apr)",
@@ -51,7 +51,7 @@ func TestCustomRules(t *testing.T) {
 	awaitJudged(ix, 25)
 	want := []string{"THREE|busy|25:00|head", "THREE|divides|25:00|head", "THREE|named|25:00|head", "TWO|steady|25:00|head"}
 	assert.Equal(t, want, ix.Rows(sent))
-	m.finalize()
+	m.FinalizeAll()
 	ix.AwaitRows(sent, append(want, "TWO|wary|25:00|archive")...)
 	figures := get[signal](t, ix, "/v1/signals?rule=busy").Items[0].Figures
 	assert.EqualValues(t, 3, figures["hour.swap_count"])
@@ -66,7 +66,7 @@ func TestCustomRules(t *testing.T) {
 	assert.Contains(t, out, "smart_lp has no positions to replay")
 
 	standby := ix.Twin()
-	standby.Start("--clock-file", m.clock)
+	standby.Start("--clock-file", m.Clock)
 	for _, mistake := range []string{
 		`Rule typo: line 1, column 5: undefined field 'swaps'`, `Rule number: it gives .*int, and must give a bool`,
 		`Rule burst: .*undefined field 'fees'`, `Rule nul: it has a NUL`, `Rule quotes: .*no such key`, `Rule heavy4: it may cost \d+, and the rules before it leave`,
@@ -77,11 +77,11 @@ func TestCustomRules(t *testing.T) {
 	assert.Contains(t, standby.AwaitCondition(v1alpha1.ConditionSignalsReady, "InvalidRule").Message, "Rule typo")
 	standby.Stop()
 	ix.AwaitCondition(v1alpha1.ConditionReady, "Indexing")
-	ix.Apply("%s", m.spec(m.proxy.URL, "rules: ["+sound+"]"))
+	ix.Apply("%s", m.spec(m.Proxy.URL, "rules: ["+sound+"]"))
 	ix.AwaitCondition(v1alpha1.ConditionSignalsReady, "EnoughHours")
 
 	ix.Stop()
-	ix.Apply("%s", strings.Replace(m.spec(m.proxy.URL, ""), `"`+m.usdc.Address.Hex()+`"`, "", 1))
+	ix.Apply("%s", strings.Replace(m.spec(m.Proxy.URL, ""), `"`+m.usdc.Address.Hex()+`"`, "", 1))
 	out, err = ix.Request("run")
 	require.Error(t, err)
 	assert.Contains(t, out, "minValueLocked is in dollars, which takes pools.stablecoins")
@@ -93,7 +93,7 @@ func TestAKillNeitherLosesNorRepeats(t *testing.T) {
 	m := newMarket(t, devnet.ChainID)
 	p := m.pool("ALL", 1e6)
 	m.usualHours(24)
-	m.finalize()
+	m.FinalizeAll()
 	ix := m.start("cooldown: 1h, burst: {minSwaps: 1}, rules: [" + rulesOf("risk", "bad", "hour.swap_count > 0") + "]")
 	awaitArchived(ix, 24)
 	ix.Rows(`CREATE FUNCTION hold() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM pg_advisory_xact_lock(1); RETURN NULL; END'`)
@@ -109,7 +109,7 @@ func TestAKillNeitherLosesNorRepeats(t *testing.T) {
 		ix.Kill()
 		require.NoError(t, holder.Rollback(t.Context()))
 		ix.Rows(`DROP TRIGGER hold ON ` + table)
-		ix.Start("--clock-file", m.clock)
+		ix.Start("--clock-file", m.Clock)
 	}
 
 	var want []string
@@ -129,12 +129,12 @@ func TestAKillNeitherLosesNorRepeats(t *testing.T) {
 				want = append(want, fmt.Sprintf("ALL|burst|%d:00|head", hour+1))
 			}
 			awaitJudged(ix, hour+1)
-			killAt(step[0], step[1], m.finalize)
+			killAt(step[0], step[1], m.FinalizeAll)
 			want = append(want, fmt.Sprintf("ALL|bad|%d:00|archive", hour+1))
 			ix.AwaitRows(inOrder, want...)
 			hour += 2
 			m.usualHours(hour)
-			m.finalize()
+			m.FinalizeAll()
 			awaitArchived(ix, hour)
 			require.Equal(t, want, ix.Rows(inOrder))
 		}

@@ -24,34 +24,27 @@ import (
 	"github.com/chainindexer/chainindexer/hack/devnet/dex"
 	"github.com/chainindexer/chainindexer/internal/localpg"
 	"github.com/chainindexer/chainindexer/test/harness"
+	"github.com/chainindexer/chainindexer/test/scene"
 )
 
 func TestMain(m *testing.M) { harness.Main(m) }
 
 var release = flag.String("release", "", "write this version's dump to testdata")
 
-var genesis = time.Date(2026, 3, 2, 0, 0, 0, 0, time.UTC)
-
 // story is a chain that is the same each time, and a spec with every feature that stores something.
 // The dumps rest on both, so a release with more features needs a story of its own.
 type story struct {
-	*dex.Market
+	*scene.Scene
 	t     *testing.T
 	pools []*dex.Pool
 	spec  string
-	clock string
 
 	mu   sync.Mutex
 	sent []string // the types of the messages to the webhook
 }
 
 func newStory(t *testing.T) *story {
-	s := &story{t: t, clock: filepath.Join(t.TempDir(), "clock")}
-	var err error
-	s.Market, err = dex.Start(devnet.Options{Genesis: genesis, ClockFile: s.clock})
-	require.NoError(t, err)
-	t.Cleanup(func() { _ = s.Close() })
-	s.Finalize(1)
+	s := &story{Scene: scene.Start(t, devnet.Options{}), t: t}
 	usdc, weth := s.Token("USDC", 6), s.Token("WETH", 18)
 	for _, exchange := range []*dex.Exchange{s.UniswapV3, s.UniswapV4} {
 		p := exchange.Pool(weth, usdc, 3000, 2000)
@@ -94,18 +87,18 @@ func newStory(t *testing.T) *story {
 
 // trade swaps in each hour up to one, and begins that.
 func (s *story) trade(until int) {
-	for hour := int(s.Now().Sub(genesis).Hours()); hour < until; hour++ {
+	for hour := int(s.Now().Sub(scene.Genesis).Hours()); hour < until; hour++ {
 		for _, p := range s.pools {
 			p.SwapTo(1990 + float64(7*(hour%3)))
 		}
-		require.NoError(s.t, s.MineAt(genesis.Add(time.Duration(hour)*time.Hour+30*time.Minute)))
+		require.NoError(s.t, s.MineAt(scene.At(hour, 30)))
 	}
-	require.NoError(s.t, s.MineAt(genesis.Add(time.Duration(until)*time.Hour)))
+	require.NoError(s.t, s.MineAt(scene.Hour(until)))
 }
 
 // forks lets an indexer see a branch that is then replaced, and leaves the last hour unfinalized.
 func (s *story) forks(run func()) {
-	s.Finalize(s.Head().Number.Uint64())
+	s.FinalizeAll()
 	s.trade(27)
 	run()
 	require.NoError(s.t, s.Reorg(2))
@@ -114,7 +107,7 @@ func (s *story) forks(run func()) {
 }
 
 func (s *story) run(ix *harness.Indexer) {
-	ix.Start("--once", "--clock-file", s.clock)
+	ix.Start("--once", "--clock-file", s.Clock)
 	require.NoError(s.t, ix.Wait())
 }
 
@@ -174,7 +167,7 @@ func TestEachReleasesDatabaseCarriesOn(t *testing.T) {
 			transfers := len(old.Rows(`SELECT 1 FROM usdc_transfer`))
 
 			s.trade(30)
-			s.Finalize(s.Head().Number.Uint64())
+			s.FinalizeAll()
 			s.run(old)
 			for sql, rows := range kept {
 				assert.Subset(t, old.Rows(sql), rows, sql)

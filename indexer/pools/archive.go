@@ -79,7 +79,7 @@ func (a *archiver) buildNext(ctx context.Context, s state) (built bool, err erro
 		a.retried = true
 	}
 	hour := a.Progress().Archived
-	if timeOf(s.final).Before(hour.Add(time.Hour)) {
+	if TimeOf(s.final).Before(hour.Add(time.Hour)) {
 		if !s.surveyed && hour.After(a.firstHour) {
 			a.update(func(s *state) { s.surveyed = true })
 		}

@@ -18,7 +18,8 @@ const (
 	slowestBlocks = 30 * time.Second
 )
 
-func timeOf(h chain.Header) time.Time { return time.Unix(int64(h.Time), 0).UTC() }
+// TimeOf returns a block's time in UTC.
+func TimeOf(h chain.Header) time.Time { return time.Unix(int64(h.Time), 0).UTC() }
 
 // Boundary returns the last block stamped before a time, which top must not be. Genesis counts as before any time.
 func (r *Reader) Boundary(ctx context.Context, t time.Time, top chain.Header) (chain.Header, error) {
@@ -26,7 +27,7 @@ func (r *Reader) Boundary(ctx context.Context, t time.Time, top chain.Header) (c
 	if found := s.narrow(r.hint(ctx, t, top)); found != nil {
 		return *found, nil
 	}
-	for round := 0; round < searchRounds && !timeOf(s.high).Before(t); round++ {
+	for round := 0; round < searchRounds && !TimeOf(s.high).Before(t); round++ {
 		headers, err := r.Endpoints.FinalHeaders(ctx, s.guesses(round)...)
 		if err != nil {
 			return chain.Header{}, err
@@ -38,7 +39,7 @@ func (r *Reader) Boundary(ctx context.Context, t time.Time, top chain.Header) (c
 			break
 		}
 		if s.high.Number < top.Number && s.high.Time < top.Time {
-			s.blockTime = timeOf(top).Sub(timeOf(s.high)) / time.Duration(top.Number-s.high.Number)
+			s.blockTime = TimeOf(top).Sub(TimeOf(s.high)) / time.Duration(top.Number-s.high.Number)
 		}
 	}
 	return chain.Header{}, &fetch.Failure{What: fmt.Sprint("the last block before ", t.UTC().Format(time.RFC3339)), Err: fetch.ErrFork}
@@ -69,7 +70,7 @@ type search struct {
 func (s *search) narrow(headers []chain.Header) *chain.Header {
 	for i := range headers {
 		h := &headers[i]
-		if timeOf(*h).Before(s.target) {
+		if TimeOf(*h).Before(s.target) {
 			s.low = h
 			continue
 		}
@@ -86,13 +87,13 @@ func (s *search) narrow(headers []chain.Header) *chain.Header {
 
 // guesses are dense around the block that an even pace would give, which is the answer on most chains, and sparse elsewhere.
 func (s *search) guesses(round int) (numbers []uint64) {
-	high, ahead := int64(s.high.Number), timeOf(s.high).Sub(s.target).Seconds()
+	high, ahead := int64(s.high.Number), TimeOf(s.high).Sub(s.target).Seconds()
 	back := int64(ahead/s.blockTime.Seconds()) + 1
 	// A node may have dropped old headers, so the reach beyond the guess starts short.
 	low := max(0, high-back-(min(back, high)/8+64)<<min(3*max(round-1, 0), 24))
 	if s.low != nil {
 		low = int64(s.low.Number)
-		back = int64(float64(high-low)*ahead/timeOf(s.high).Sub(timeOf(*s.low)).Seconds()) + 1
+		back = int64(float64(high-low)*ahead/TimeOf(s.high).Sub(TimeOf(*s.low)).Seconds()) + 1
 	}
 	add := func(number int64) { numbers = append(numbers, uint64(min(max(number, low), high))) }
 	for _, offset := range []int64{-64, -12, -3, -2, -1, 0, 1, 2, 3, 4, 12, 64} {

@@ -119,7 +119,7 @@ func (r *Reader) fill(ctx context.Context, c *Capture, s span, to time.Time, poo
 // lookAgain returns fetch.ErrFork unless both blocks are still canonical, and still the last before their times.
 func (r *Reader) lookAgain(ctx context.Context, c *Capture, from, to time.Time) error {
 	seen, err := r.Endpoints.Headers(ctx, c.Open.Number, c.Open.Number+1, c.Close.Number, c.Close.Number+1)
-	if err == nil && (seen[0].Hash != c.Open.Hash || timeOf(seen[1]).Before(from) || seen[2].Hash != c.Close.Hash || timeOf(seen[3]).Before(to)) {
+	if err == nil && (seen[0].Hash != c.Open.Hash || TimeOf(seen[1]).Before(from) || seen[2].Hash != c.Close.Hash || TimeOf(seen[3]).Before(to)) {
 		return fmt.Errorf("the ends of %s have changed: %w", c.Blocks(), fetch.ErrFork)
 	}
 	return err

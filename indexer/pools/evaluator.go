@@ -30,7 +30,7 @@ func (k *Keeper) evaluate(ctx context.Context, judge Judge) error {
 // final blocks, as after a start. An hour is judged once, so to go ahead would lose them.
 func (k *Keeper) awaitsArchive(s state) bool {
 	oldest := k.now().Add(-freshFor)
-	return s.Archived.Before(oldest) && !s.Judged.Add(time.Hour).Before(oldest) && !timeOf(s.final).Before(s.Archived.Add(time.Hour))
+	return s.Archived.Before(oldest) && !s.Judged.Add(time.Hour).Before(oldest) && !TimeOf(s.final).Before(s.Archived.Add(time.Hour))
 }
 
 // source returns where an hour can be judged from, if anywhere.

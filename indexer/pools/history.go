@@ -34,7 +34,7 @@ func (a *archiver) findFirstHour(ctx context.Context, s state) (time.Time, error
 	if err != nil {
 		return time.Time{}, err
 	}
-	return timeOf(first).Truncate(time.Hour), nil
+	return TimeOf(first).Truncate(time.Hour), nil
 }
 
 // startAt makes an hour the archive's first. Any that this puts before the stored ones are entered as waiting to be

@@ -20,6 +20,9 @@ import (
 // tick is how often a loop looks for work when nothing wakes it. A look that finds none costs no query.
 const tick = 500 * time.Millisecond
 
+// longestPause is between two attempts of a loop or at a snapshot.
+const longestPause = 10 * time.Second
+
 // Judge is called once for each hour, in order, inside the transaction that stores the hour's metrics and moves
 // opp_cursor. After an error nothing is stored, and the hour is judged again.
 type Judge func(ctx context.Context, tx DB, v *View) error
@@ -80,23 +83,24 @@ func (k *Keeper) Run(ctx context.Context, judge Judge, indexed <-chan struct{}) 
 		})
 		last = done
 	}
-	progressed := func() <-chan struct{} { return k.Progress().Outdated }
 	start("chain", func() <-chan struct{} { return k.Store.Ledger().Outdated() }, k.watchLedger)
-	start("archive", progressed, newArchiver(k).step)
-	start("snapshots", progressed, newSnapshotter(k).step)
-	start("evaluator", progressed, func(ctx context.Context) error { return k.evaluate(ctx, judge) })
-	start("status", progressed, k.statusWriter())
+	start("archive", k.progressed, newArchiver(k).step)
+	start("snapshots", k.progressed, newSnapshotter(k).step)
+	start("evaluator", k.progressed, func(ctx context.Context) error { return k.evaluate(ctx, judge) })
+	start("status", k.progressed, k.statusWriter())
 	return group.Wait()
 }
 
 // Repeat runs a step whenever there is progress, with the retries and the report of the keeper's own parts.
 func (k *Keeper) Repeat(ctx context.Context, part string, step func(context.Context) error, finish <-chan struct{}) error {
-	return k.loop(ctx, part, func() <-chan struct{} { return k.Progress().Outdated }, step, finish)
+	return k.loop(ctx, part, k.progressed, step, finish)
 }
+
+func (k *Keeper) progressed() <-chan struct{} { return k.Progress().Outdated }
 
 // loop repeats a step, until one that began after finish was closed has succeeded.
 func (k *Keeper) loop(ctx context.Context, part string, wake func() <-chan struct{}, step func(context.Context) error, finish <-chan struct{}) error {
-	retry := newBackOff()
+	retry := NewBackOff(longestPause)
 	var err error
 	for {
 		woken, wait, last := wake(), tick, false
@@ -135,8 +139,9 @@ func (k *Keeper) loop(ctx context.Context, part string, wake func() <-chan struc
 	}
 }
 
-func newBackOff() *backoff.ExponentialBackOff {
-	return &backoff.ExponentialBackOff{InitialInterval: 100 * time.Millisecond, Multiplier: 2, RandomizationFactor: 0.2, MaxInterval: 10 * time.Second}
+// NewBackOff paces the attempts at something that has failed.
+func NewBackOff(longest time.Duration) *backoff.ExponentialBackOff {
+	return &backoff.ExponentialBackOff{InitialInterval: 100 * time.Millisecond, Multiplier: 2, RandomizationFactor: 0.2, MaxInterval: longest}
 }
 
 // write is Transact for work that the state must reflect. committed, if there is one, runs before anyone is woken.

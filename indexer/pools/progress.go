@@ -68,7 +68,7 @@ func (k *Keeper) update(change func(*state)) {
 // now is the later of the top block's time and the clock's, so that neither a stalled node nor a slow clock makes
 // old figures look fresh.
 func (k *Keeper) now() time.Time {
-	return slices.MaxFunc([]time.Time{timeOf(k.Progress().Top), k.Now()}, time.Time.Compare)
+	return slices.MaxFunc([]time.Time{TimeOf(k.Progress().Top), k.Now()}, time.Time.Compare)
 }
 
 // Fresh reports whether something that was true at a time of the chain may still be sent: neither that time nor the

@@ -55,7 +55,7 @@ func (a *archiver) begin(ctx context.Context, s state) (err error) {
 // register looks for the listed pools that are not tracked yet: on Uniswap v4 among the stored keys, and elsewhere
 // on the chain, once an hour.
 func (a *archiver) register(ctx context.Context, s state) error {
-	hour, known := timeOf(s.Top).Truncate(time.Hour), byID(a.Progress().Pools)
+	hour, known := TimeOf(s.Top).Truncate(time.Hour), byID(a.Progress().Pools)
 	var sought []*dex.Pool
 	var unknown []dex.ID
 	settled := true
@@ -127,4 +127,28 @@ func (db DB) renew(ctx context.Context, above []*dex.Pool, hour time.Time) error
 		return err
 	}
 	return db.exec(ctx, `UPDATE @._pools SET tracked = false WHERE tracked AND NOT listed AND above_floor < $1`, hour.Add(-dropAfter))
+}
+
+const poolColumns = `pool, dex, protocol, address, token0, token1, symbol0, symbol1, decimals0, decimals1, fee, tick_spacing, hooks, ` +
+	`protocol_share0, protocol_share1`
+
+func poolFields(p *dex.Pool) []any {
+	return []any{
+		&p.ID, &p.Dex, &p.Protocol, &p.Address, &p.Tokens[0].Address, &p.Tokens[1].Address, &p.Tokens[0].Symbol, &p.Tokens[1].Symbol,
+		&p.Tokens[0].Decimals, &p.Tokens[1].Decimals, &p.Fee, &p.TickSpacing, &p.Hooks, &p.ProtocolShare[0], &p.ProtocolShare[1],
+	}
+}
+
+// Pools returns all pools that are tracked or have been, in the order of their ids.
+func (db DB) Pools(ctx context.Context) ([]*dex.Pool, error) { return db.pools(ctx, `true`) }
+
+// Tracked is Pools, for those that are tracked now.
+func (db DB) Tracked(ctx context.Context) ([]*dex.Pool, error) { return db.pools(ctx, `tracked`) }
+
+func (db DB) pools(ctx context.Context, condition string, args ...any) ([]*dex.Pool, error) {
+	rows, _ := db.Query(ctx, db.SQL(`SELECT `+poolColumns+` FROM @._pools WHERE `+condition+` ORDER BY pool`), args...)
+	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (*dex.Pool, error) {
+		p := &dex.Pool{}
+		return p, row.Scan(poolFields(p)...)
+	})
 }

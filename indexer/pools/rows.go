@@ -108,27 +108,3 @@ func (db DB) ArchivedHours(ctx context.Context) (from, to time.Time, err error) 
 		FROM @._archive_hours`)).Scan(&first, &end)
 	return first.Time.UTC(), end.Time.UTC(), err
 }
-
-const poolColumns = `pool, dex, protocol, address, token0, token1, symbol0, symbol1, decimals0, decimals1, fee, tick_spacing, hooks, ` +
-	`protocol_share0, protocol_share1`
-
-func poolFields(p *dex.Pool) []any {
-	return []any{
-		&p.ID, &p.Dex, &p.Protocol, &p.Address, &p.Tokens[0].Address, &p.Tokens[1].Address, &p.Tokens[0].Symbol, &p.Tokens[1].Symbol,
-		&p.Tokens[0].Decimals, &p.Tokens[1].Decimals, &p.Fee, &p.TickSpacing, &p.Hooks, &p.ProtocolShare[0], &p.ProtocolShare[1],
-	}
-}
-
-// Pools returns all pools that are tracked or have been, in the order of their ids.
-func (db DB) Pools(ctx context.Context) ([]*dex.Pool, error) { return db.pools(ctx, `true`) }
-
-// Tracked is Pools, for those that are tracked now.
-func (db DB) Tracked(ctx context.Context) ([]*dex.Pool, error) { return db.pools(ctx, `tracked`) }
-
-func (db DB) pools(ctx context.Context, condition string, args ...any) ([]*dex.Pool, error) {
-	rows, _ := db.Query(ctx, db.SQL(`SELECT `+poolColumns+` FROM @._pools WHERE `+condition+` ORDER BY pool`), args...)
-	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (*dex.Pool, error) {
-		p := &dex.Pool{}
-		return p, row.Scan(poolFields(p)...)
-	})
-}

@@ -43,7 +43,7 @@ func (n *snapshotter) step(ctx context.Context) error {
 	}
 	// A snapshot is never changed, so it waits until the pools are known. The states cannot wait.
 	ready := s.registered && (s.surveyed || !slices.ContainsFunc(n.plan.Dexes, func(d *plan.Dex) bool { return d.Open }))
-	end := timeOf(s.Top).Truncate(time.Hour)
+	end := TimeOf(s.Top).Truncate(time.Hour)
 	maps.DeleteFunc(n.attempts, func(hour time.Time, _ *attempts) bool { return end.Sub(hour) > snapshotHours*time.Hour })
 	for back := range snapshotHours { // the newest first, whose state is still there
 		hour := end.Add(-time.Duration(back+1) * time.Hour)
@@ -51,7 +51,7 @@ func (n *snapshotter) step(ctx context.Context) error {
 			continue
 		}
 		if n.attempts[hour] == nil {
-			n.attempts[hour] = &attempts{retry: newBackOff()}
+			n.attempts[hour] = &attempts{retry: NewBackOff(longestPause)}
 		}
 		a := n.attempts[hour]
 		if time.Now().Before(a.next) || a.read && !ready {

@@ -115,7 +115,7 @@ func (r *Reader) remember(next tickReading) {
 // carry returns a reading's ticks as they are at a block before or after it, or nil if they must be walked.
 func (r *Reader) carry(ctx context.Context, last tickReading, to chain.Header, pools []*dex.Pool) map[dex.ID]dex.Ticks {
 	i := slices.IndexFunc(pools, (*dex.Pool).IsV4)
-	far, rival := timeOf(to).Sub(timeOf(last.block)).Abs() > time.Hour, to.Number == last.block.Number && to.Hash != last.block.Hash
+	far, rival := TimeOf(to).Sub(TimeOf(last.block)).Abs() > time.Hour, to.Number == last.block.Number && to.Hash != last.block.Hash
 	if i < 0 || len(last.ticks) == 0 || far || rival || !r.Endpoints.ServesRanges() {
 		return nil
 	}

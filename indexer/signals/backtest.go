@@ -137,3 +137,47 @@ func (b *Backtest) send(ctx context.Context, signals []Signal, report func(Outco
 	}
 	return nil
 }
+
+// replaySmartLP returns, oldest first and with no regard to the cooldown, the smart_lp signals of a span of the archive.
+// Each hour's openings meet the ranking as it stood when the hour began.
+func replaySmartLP(ctx context.Context, db pools.DB, spec *v1alpha1.Signals, p *plan.Plan, from, to time.Time) (signals []Signal, err error) {
+	s, err := newSmart(&spec.SmartLP, p)
+	if err != nil {
+		return nil, err
+	}
+	if len(s.contracts) == 0 {
+		return nil, errors.New("smart_lp has no positions to replay: run the indexer with smartLp switched on and a position manager for a DEX")
+	}
+	var built string
+	if err := db.QueryRow(ctx, db.SQL(`SELECT settings FROM @._position_state`)).Scan(&built); err != nil {
+		return nil, err
+	} else if built != s.settings() {
+		return nil, errors.New("the stored positions were not built with this smartLp.minValueLocked, minPositionValue and positionManagers: run the indexer with them first")
+	}
+	all, err := db.Pools(ctx)
+	if err != nil {
+		return nil, err
+	}
+	byID := s.newTrail(all).Pools
+	for hour := from.Truncate(time.Hour); hour.Before(to); hour = hour.Add(time.Hour) {
+		opened, err := loadPositions(ctx, db, `
+			opened_block BETWEEN (SELECT first_block FROM @._archive_hours WHERE hour = $1) AND (SELECT last_block FROM @._archive_hours WHERE hour = $1)
+			AND opened_at >= $2 AND opened_at < $3 AND NOT fleeting`, hour, from, to)
+		if err != nil {
+			return nil, err
+		}
+		if len(opened) == 0 {
+			continue
+		}
+		best, err := s.best(ctx, db, rankingSQL, hour, s.RankingDays, s.MinClosedPositions)
+		if err != nil {
+			return nil, err
+		}
+		for _, position := range opened {
+			if m := &position.Opening; s.listed[m.Wallet] || best[m.Wallet] != nil {
+				signals = append(signals, s.signal(byID[m.Pool], position, best[m.Wallet], pools.FromArchive))
+			}
+		}
+	}
+	return signals, nil
+}

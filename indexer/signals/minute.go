@@ -56,11 +56,9 @@ type suspect struct {
 	pool dex.ID
 }
 
-func stampOf(h chain.Header) time.Time { return time.Unix(int64(h.Time), 0).UTC() }
-
 func (m *minuteCheck) step(ctx context.Context) error {
 	progress, now := m.Progress(), m.Now()
-	top, fresh := stampOf(progress.Top), m.Fresh(progress.Archived)
+	top, fresh := pools.TimeOf(progress.Top), m.Fresh(progress.Archived)
 	if progress.Archived.IsZero() || top.Before(m.due) && now.Before(m.dueByClock) && (!m.awaitsArchive || !fresh) {
 		return nil
 	}
@@ -76,7 +74,7 @@ func (m *minuteCheck) step(ctx context.Context) error {
 		m.Metrics.RiskCalls.Add(float64(m.calls.Report()))
 		m.Metrics.RiskBlock.Set(float64(m.last.block.Number))
 	}
-	m.due = slices.MaxFunc([]time.Time{top, stampOf(m.last.block)}, time.Time.Compare).Add(leastApart)
+	m.due = slices.MaxFunc([]time.Time{top, pools.TimeOf(m.last.block)}, time.Time.Compare).Add(leastApart)
 	if skipped == "" || ctx.Err() != nil {
 		return err
 	}
@@ -99,7 +97,7 @@ func (m *minuteCheck) read(ctx context.Context, progress pools.Progress) (skip, 
 	if skipped != "" {
 		return skipped, err
 	}
-	at := stampOf(block)
+	at := pools.TimeOf(block)
 	rows, err := recentRows(ctx, m.DB, at, max(m.Spec.LiquidityPull.Hours, priceHours), progress.Archived)
 	if err != nil {
 		return "", err
@@ -144,7 +142,7 @@ func (m *minuteCheck) block(ctx context.Context, top chain.Header) (chain.Header
 			return top, unreadable, err
 		}
 	}
-	if last := m.last.block; top.Number <= last.Number || stampOf(top).Sub(stampOf(last)) < leastApart {
+	if last := m.last.block; top.Number <= last.Number || pools.TimeOf(top).Sub(pools.TimeOf(last)) < leastApart {
 		return top, noProgress, nil
 	}
 	return top, "", nil
@@ -155,7 +153,7 @@ func (w *Watcher) freshTip(ctx context.Context) (chain.Header, skip, error) {
 	if err != nil {
 		return tip, unreadable, err
 	}
-	if w.Now().Sub(stampOf(tip)) > freshTip {
+	if w.Now().Sub(pools.TimeOf(tip)) > freshTip {
 		return tip, staleTip, nil
 	}
 	return tip, "", nil
@@ -163,7 +161,7 @@ func (w *Watcher) freshTip(ctx context.Context) (chain.Header, skip, error) {
 
 // judge returns what a block shows, and the signals for what the last reading showed too.
 func (m *minuteCheck) judge(block chain.Header, watched []*dex.Pool, rows map[dex.ID][]*dex.Bucket, states dex.States) (next round, confirmed []Signal) {
-	next, at := round{block, map[suspect]finding{}}, stampOf(block)
+	next, at := round{block, map[suspect]finding{}}, pools.TimeOf(block)
 	for _, risk := range m.risks {
 		kind := risk.backstop().Kind
 		for _, p := range watched {
@@ -176,7 +174,7 @@ func (m *minuteCheck) judge(block chain.Header, watched []*dex.Pool, rows map[de
 				continue
 			}
 			next.found[suspect{kind, p.ID}] = f
-			if first := m.last.found[suspect{kind, p.ID}]; first != nil && at.Sub(stampOf(m.last.block)) <= mostApart && f.confirms(first) {
+			if first := m.last.found[suspect{kind, p.ID}]; first != nil && at.Sub(pools.TimeOf(m.last.block)) <= mostApart && f.confirms(first) {
 				f.setBlocks(m.last.block.Number, block.Number)
 				confirmed = append(confirmed, Signal{Kind: kind, Category: v1alpha1.Risk, Pool: p, AsOf: at, Source: FromLive, Figures: f})
 			}

@@ -4,11 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/chainindexer/chainindexer/indexer/chain"
 	"github.com/chainindexer/chainindexer/indexer/dex"
@@ -143,74 +141,6 @@ func (b *bookkeeper) openBooks(ctx context.Context, books map[dex.ID]*dex.Book, 
 	open, err := loadPositions(ctx, b.DB, `closed_at IS NULL AND pool = ANY ($1) AND (NOT collects OR salt IN (SELECT unnest($2::bytea[])))`, active, nfts)
 	for _, p := range open {
 		books[p.Opening.Pool].Open[p.Opening.Key()] = p
-	}
-	return err
-}
-
-// rank leaves the ranking as it is while the archive is catching up.
-func (b *bookkeeper) rank(ctx context.Context, until time.Time) (err error) {
-	if b.Fresh(until) {
-		err = b.Transact(ctx, func(tx pools.DB) error {
-			batch := &pgx.Batch{}
-			batch.Queue(tx.SQL(`DELETE FROM @._wallets`))
-			batch.Queue(tx.SQL(`INSERT INTO @._wallets `+rankingSQL), until, b.RankingDays, b.MinClosedPositions)
-			batch.Queue(tx.SQL(`UPDATE @._position_state SET ranked_until = $1`), until)
-			return tx.SendBatch(ctx, batch).Close()
-		})
-	}
-	if err == nil {
-		b.done = until
-	}
-	return err
-}
-
-const positionColumns = `opened_block, opened_tx, opened_index, tx_hash, opened_at, wallet, pool, owner, tick_lower, tick_upper, salt, nft, fleeting, ` +
-	`opened_liquidity, opened_usd, value_locked_usd, collects, liquidity, capital_usd, deposited, withdrawn, fees, close_ratio, closed_at, result`
-
-// positionFields serves both to write positionColumns and to scan them.
-func positionFields(p *dex.Position) []any {
-	m := &p.Opening
-	return []any{
-		&m.Block, &m.TxIndex, &m.Index, &m.TxHash, (*unixTime)(&m.Time), &m.Wallet, &m.Pool, &m.Owner, &m.Range.Lower, &m.Range.Upper, &m.Salt, &m.NFT, &m.Fleeting,
-		pools.Amount(&m.Liquidity), &p.OpenedUSD, &p.ValueLocked, &p.Collects, pools.Amount(&p.Liquidity), &p.CapitalUSD,
-		&p.Deposited, &p.Withdrawn, &p.Fees, &p.CloseRatio, &p.Closed, &p.Result,
-	}
-}
-
-// unixTime is a timestamptz.
-type unixTime uint64
-
-func (t *unixTime) TimestamptzValue() (pgtype.Timestamptz, error) {
-	return pgtype.Timestamptz{Time: time.Unix(int64(*t), 0), Valid: true}, nil
-}
-
-func (t *unixTime) ScanTimestamptz(v pgtype.Timestamptz) error {
-	*t = unixTime(v.Time.Unix())
-	return nil
-}
-
-func loadPositions(ctx context.Context, db pools.DB, condition string, args ...any) ([]*dex.Position, error) {
-	rows, _ := db.Query(ctx, db.SQL(`SELECT `+positionColumns+` FROM @._positions WHERE `+condition+` ORDER BY 1, 2, 3`), args...)
-	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (*dex.Position, error) {
-		p := &dex.Position{}
-		return p, row.Scan(positionFields(p)...)
-	})
-}
-
-func savePositions(ctx context.Context, tx pools.DB, changed map[*dex.Position]bool) error {
-	var blocks, transactions, indexes []uint64
-	var kept [][]any
-	for p, keep := range changed {
-		m := &p.Opening
-		if blocks, transactions, indexes = append(blocks, m.Block), append(transactions, uint64(m.TxIndex)), append(indexes, m.Index); keep {
-			kept = append(kept, positionFields(p))
-		}
-	}
-	_, err := tx.Exec(ctx, tx.SQL(`
-		DELETE FROM @._positions WHERE (opened_block, opened_tx, opened_index) IN (SELECT * FROM unnest($1::bigint[], $2::integer[], $3::bigint[]))`),
-		blocks, transactions, indexes)
-	if err == nil {
-		_, err = tx.CopyFrom(ctx, pgx.Identifier{tx.Schema, "_positions"}, strings.Split(positionColumns, ", "), pgx.CopyFromRows(kept))
 	}
 	return err
 }

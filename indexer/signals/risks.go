@@ -2,41 +2,17 @@ package signals
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"slices"
 	"time"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/chainindexer/chainindexer/api/v1alpha1"
 	"github.com/chainindexer/chainindexer/indexer/dex"
 	"github.com/chainindexer/chainindexer/indexer/plan"
 	"github.com/chainindexer/chainindexer/indexer/pools"
-	"github.com/chainindexer/chainindexer/indexer/rpc"
 )
 
 // priceHours is how old a close may be that says what a pool holds and what its tokens are worth.
 const priceHours = 3
-
-// CheckRisks refuses settings of liquidity_pull, depeg and smart_lp that cannot work.
-func CheckRisks(spec *v1alpha1.Signals, p *plan.Plan) error {
-	if _, err := newDepeg(&spec.Depeg, p.Pools); err != nil {
-		return fmt.Errorf("signals.depeg.pairs: %w", err)
-	}
-	s, err := newSmart(&spec.SmartLP, p)
-	if err != nil {
-		return fmt.Errorf("signals.smartLp.wallets: %w", err)
-	}
-	if !spec.SmartLP.Disabled && len(s.listed) > 0 && len(s.contracts) == 0 {
-		return errors.New("signals.smartLp has wallets, but no DEX has a known position manager: name them in positionManagers")
-	}
-	inDollars := func(kind v1alpha1.SignalSwitch) bool { return !kind.Disabled && kind.Floor() > 0 }
-	if len(p.Pools.Stablecoins) == 0 && (inDollars(spec.LiquidityPull.SignalSwitch) || inDollars(spec.Depeg.SignalSwitch) || len(s.contracts) > 0) {
-		return errors.New("signals: the floors of liquidityPull, depeg and smartLp are in dollars, which takes pools.stablecoins")
-	}
-	return nil
-}
 
 // risk is a kind that both the minute check and its hourly backstop judge.
 type risk interface {
@@ -87,7 +63,7 @@ func closesAbove(rows []*dex.Bucket, at time.Time, hours int32, floor float64) [
 	})
 }
 
-// risksOf returns the kinds that are switched on, of a spec that CheckRisks has passed.
+// risksOf returns the kinds that are switched on, of a spec that Check has passed.
 func risksOf(spec *v1alpha1.Signals, p *plan.Plan) (risks []risk) {
 	if !spec.LiquidityPull.Disabled {
 		risks = append(risks, pull{&spec.LiquidityPull})
@@ -112,33 +88,6 @@ func judgeClose(r risk, p *dex.Pool, hours []*dex.Bucket) finding {
 		return nil
 	}
 	return r.judge(p, hours, closeOf(hours[len(hours)-1]))
-}
-
-// watchRisks runs the minute check and smart_lp until the context ends or caughtUp is closed. An error ends the session.
-func (w *Watcher) watchRisks(ctx context.Context, caughtUp <-chan struct{}) error {
-	s, err := newSmart(&w.Spec.SmartLP, w.Store.Plan())
-	if err != nil {
-		return err
-	}
-	group, ctx := errgroup.WithContext(ctx)
-	if risks := risksOf(w.Spec, w.Store.Plan()); len(risks) > 0 {
-		check := &minuteCheck{Watcher: w, risks: risks, calls: rpc.NewBudget(0)}
-		group.Go(func() error { return w.Repeat(ctx, "minute check", check.step, caughtUp) })
-	}
-	for _, d := range w.Store.Plan().Pools.Dexes {
-		if !s.Disabled && !s.follows(d.Name) {
-			w.Log.Warn("smart_lp leaves out a DEX until signals.smartLp.positionManagers names its position manager", "dex", d.Name)
-		}
-	}
-	if len(s.contracts) > 0 {
-		positions, openings, ranked := &bookkeeper{Watcher: w, smart: s}, &lookout{Watcher: w, smart: s}, make(chan struct{})
-		group.Go(func() error {
-			defer close(ranked)
-			return w.Repeat(ctx, "positions", positions.step, caughtUp)
-		})
-		group.Go(func() error { return w.Repeat(ctx, "openings", openings.step, ranked) })
-	}
-	return group.Wait()
 }
 
 // recentRows returns the archive's rows that ended in the hours up to a time, or after it.

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/cenkalti/backoff/v5"
 	"github.com/jackc/pgx/v5"
 
 	"github.com/chainindexer/chainindexer/api/v1alpha1"
@@ -40,12 +41,12 @@ type roller struct {
 	basedOn   time.Time
 	// After a discarded capture of the span up to failed, the next one waits for retryAt.
 	failed, retryAt time.Time
-	pause           time.Duration
+	retry           *backoff.ExponentialBackOff
 }
 
 func (r *roller) step(ctx context.Context) error {
 	p := r.Progress()
-	end := time.Unix(int64(p.Top.Time), 0).UTC().Truncate(spanLength)
+	end := pools.TimeOf(p.Top).Truncate(spanLength)
 	hour := end.Truncate(time.Hour)
 	switch {
 	case r.spans[end] != nil || end.Equal(r.failed) && time.Now().Before(r.retryAt):
@@ -61,11 +62,10 @@ func (r *roller) step(ctx context.Context) error {
 	newest, err := r.capture(rpc.WithPriority(ctx), end, p)
 	if err != nil {
 		if !end.Equal(r.failed) {
-			r.pause = 100 * time.Millisecond
+			r.retry = pools.NewBackOff(time.Minute)
 			r.Log.Warn("discarded 5 minutes; will try again", "end", end.Format(time.RFC3339), "error", store.Describe(err))
 		}
-		r.pause = min(2*r.pause, time.Minute)
-		r.failed, r.retryAt = end, time.Now().Add(r.pause)
+		r.failed, r.retryAt = end, time.Now().Add(r.retry.NextBackOff())
 		return nil
 	}
 	taken := map[time.Time]*span{end: newest}

@@ -3,7 +3,6 @@ package signals
 import (
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"time"
 
@@ -22,20 +21,6 @@ type Rule struct {
 	Judge func(*pools.Window) (figures any, err error)
 	// Confirm, if there is one, may still drop a signal for what the database holds.
 	Confirm func(context.Context, pools.DB, *pools.Window) (bool, error)
-}
-
-// Check refuses signals that can never be sent. A custom rule's expression is no reason to.
-func Check(spec *v1alpha1.Signals, p *plan.Plan) error {
-	switches := map[string]v1alpha1.SignalSwitch{"netApr": spec.NetAPR.SignalSwitch, "burst": spec.Burst.SignalSwitch}
-	for _, rule := range spec.Rules {
-		switches["rules: "+rule.Name] = rule.SignalSwitch
-	}
-	for _, name := range slices.Sorted(maps.Keys(switches)) {
-		if s := switches[name]; !s.Disabled && s.Floor() > 0 && len(p.Pools.Stablecoins) == 0 {
-			return fmt.Errorf("signals.%s: minValueLocked is in dollars, which takes pools.stablecoins", name)
-		}
-	}
-	return CheckRisks(spec, p)
 }
 
 // rulesOf returns the rules that are switched on and, by name, why custom ones are left out.

@@ -13,6 +13,7 @@ import (
 
 	"github.com/chainindexer/chainindexer/api/v1alpha1"
 	"github.com/chainindexer/chainindexer/indexer/pools"
+	"github.com/chainindexer/chainindexer/indexer/rpc"
 )
 
 // Watcher sends the signals of one resource, while that is the writer.
@@ -56,7 +57,10 @@ func (w *Watcher) Run(ctx context.Context, caughtUp <-chan struct{}) error {
 		if burst := w.Spec.Burst; !burst.Disabled && !burst.HourlyOnly {
 			repeat("rolling burst", (&roller{Watcher: w}).step)
 		}
-		group.Go(func() error { return w.watchRisks(ctx, caughtUp) })
+		if risks := risksOf(w.Spec, w.Store.Plan()); len(risks) > 0 {
+			repeat("minute check", (&minuteCheck{Watcher: w, risks: risks, calls: rpc.NewBudget(0)}).step)
+		}
+		group.Go(func() error { return w.watchWallets(ctx, caughtUp) })
 	}
 	return group.Wait()
 }

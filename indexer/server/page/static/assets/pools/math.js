@@ -1,4 +1,4 @@
-// The two formulas of docs/signals.md whose results no view has for every hour.
+// The two formulas of docs/signals.md whose results no view has for every hour. The page's test holds them to the signals' own figures.
 
 import { bestOf } from "./data.js";
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/chainindexer/chainindexer/indexer/chain"
 	"github.com/chainindexer/chainindexer/test/fakechain"
+	"github.com/chainindexer/chainindexer/test/harness"
 )
 
 // losesBlocks is an endpoint whose eth_getLogs lacks every fifth block.
@@ -172,7 +173,7 @@ func TestFullRepairsOneLogDeepInHistory(t *testing.T) {
 	w := newWorld(t, 10)
 	block, hide := w.strayLoss()
 	w.MineEmpty(100_000)
-	end := min(uint64(setting(t, "END_BLOCK", 3000)), w.Head().Number)
+	end := min(uint64(harness.Setting(t, "END_BLOCK", 3000)), w.Head().Number)
 	b := w.Endpoint(with(faults{Down: true})) // until a has served the block
 	ix := w.start(endpoints(endpoint("a", w.Endpoint(hide)), endpoint("b", b, "priority: 1")), "verification: {mode: Full}", contract(fmt.Sprint("endBlock: ", end)))
 	ix.AwaitRows(fmt.Sprintf(`SELECT DISTINCT endpoint FROM coverage WHERE %d BETWEEN from_block AND to_block`, block), "a")

@@ -3,6 +3,7 @@ package engine_test
 import (
 	"bufio"
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -251,4 +252,19 @@ func TestAnUnusableDatabaseIsNamed(t *testing.T) {
 		assert.Equal(t, []int{http.StatusOK, http.StatusServiceUnavailable}, []int{healthy, ready})
 		ix.Stop()
 	}
+}
+
+func TestLogsCanBeJSON(t *testing.T) {
+	w := newWorld(t, 20)
+	ix := w.indexer(only(w.Endpoint()))
+	out, err := ix.Request("run", "--once", "--log-format", "json", "--listen", "127.0.0.1:0", "--metrics-listen", "127.0.0.1:0")
+	require.NoError(t, err, out)
+	var entries []string
+	for lines := bufio.NewScanner(strings.NewReader(out)); lines.Scan(); {
+		var entry struct{ Level, Msg, Endpoint string }
+		require.NoError(t, json.Unmarshal(lines.Bytes(), &entry), lines.Text())
+		entries = append(entries, fmt.Sprint(entry))
+	}
+	assert.Contains(t, entries, "{INFO endpoint is ready node}")
+	assert.Equal(t, harness.Transfers(w.Logs(), token), ix.Rows(transfers))
 }

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"fmt"
 	"math/rand/v2"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -152,11 +151,4 @@ func asksForToken(call *fakechain.Call) bool {
 func with(f faults) func(*faults) {
 	f.FinalityDepth = cmp.Or(f.FinalityDepth, fakechain.DefaultFinalityDepth)
 	return func(old *faults) { *old = f }
-}
-
-// setting returns a number from the environment, with which a test can be run larger or on another seed.
-func setting(t *testing.T, name string, usual int) int {
-	n, err := strconv.Atoi(cmp.Or(os.Getenv(name), strconv.Itoa(usual)))
-	require.NoError(t, err, name)
-	return n
 }

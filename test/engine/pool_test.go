@@ -5,7 +5,6 @@ import (
 	"net/http"
 	"strconv"
 	"sync"
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -126,20 +125,27 @@ func TestWaitsOutRetryAfter(t *testing.T) {
 	w.exact(ix)
 
 	const pause = 3 * time.Second // longer than the client would wait by itself
-	var refused atomic.Pointer[time.Time]
-	waited := make(chan time.Duration, 1)
-	var once sync.Once
+	var mu sync.Mutex
+	var refusals []time.Time
+	waited := false
 	node.Set(func(f *faults) {
 		f.RetryAfter = pause
 		hook(getHeader, func(*fakechain.Call) *fakechain.Answer {
-			if refused.CompareAndSwap(nil, new(time.Now())) {
-				return &fakechain.Answer{Error: &fakechain.Error{Message: "no", Status: http.StatusTooManyRequests}}
+			mu.Lock()
+			defer mu.Unlock()
+			if waited = waited || len(refusals) > 0 && time.Since(refusals[0]) >= pause; waited {
+				return nil
 			}
-			once.Do(func() { waited <- time.Since(*refused.Load()) })
-			return nil
+			refusals = append(refusals, time.Now())
+			return &fakechain.Answer{Error: &fakechain.Error{Message: "no", Status: http.StatusTooManyRequests}}
 		})(f)
 	})
-	assert.GreaterOrEqual(t, <-waited, pause)
+	ix.Await(func() error {
+		mu.Lock()
+		defer mu.Unlock()
+		return harness.Expect(waited, "a call after the pause")
+	})
+	assert.LessOrEqual(t, len(refusals), 2, "the first, and one that was under way")
 	w.grow(2)
 	w.exact(ix)
 }

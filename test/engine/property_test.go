@@ -14,13 +14,6 @@ import (
 	"github.com/chainindexer/chainindexer/test/harness"
 )
 
-// seeded returns the random numbers of a property test. SEED picks others.
-func seeded(t *testing.T) (uint64, *rand.Rand) {
-	seed := uint64(setting(t, "SEED", 1))
-	t.Logf("SEED=%d", seed)
-	return seed, rand.New(rand.NewPCG(seed, 0))
-}
-
 // shake does random things to a chain and to its indexer. Now and then, and at the end, the two must agree.
 func shake(t *testing.T, rng *rand.Rand, ix *harness.Indexer, agree func(), actions ...func()) {
 	actions = append(actions,
@@ -28,7 +21,7 @@ func shake(t *testing.T, rng *rand.Rand, ix *harness.Indexer, agree func(), acti
 		func() { ix.Kill(); actions[rng.IntN(2)](); ix.Start() },
 		func() { ix.Address("listen"); ix.Stop(); ix.Start() },
 	)
-	for range setting(t, "STEPS", 40) {
+	for range harness.Setting(t, "STEPS", 40) {
 		actions[rng.IntN(len(actions))]()
 		for range rng.IntN(4) { // lets the indexer get some way, or none
 			ix.Status()
@@ -39,8 +32,8 @@ func shake(t *testing.T, rng *rand.Rand, ix *harness.Indexer, agree func(), acti
 
 func TestViewsEqualARealChainAfterAnyHistory(t *testing.T) {
 	t.Parallel()
-	seed, rng := seeded(t)
-	node, err := devnet.Start(devnet.Options{Seed: seed, Tokens: 2})
+	rng := harness.Seeded(t)
+	node, err := devnet.Start(devnet.Options{Seed: rng.Uint64(), Tokens: 2})
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, node.Close()) })
 	const finality = 12
@@ -80,7 +73,7 @@ func TestViewsEqualARealChainAfterAnyHistory(t *testing.T) {
 
 func TestViewsEqualAFastChainAfterAnyFaults(t *testing.T) {
 	w := newWorld(t, 60, fast)
-	_, w.rng = seeded(t)
+	w.rng = harness.Seeded(t)
 	const finality = 20
 	troubles := []faults{
 		{}, {Flaky: 0.2}, {Null: true}, {Down: true}, {Lag: 5, LagShare: 0.4}, {Lag: 40}, {Stuck: 1}, {Clamp: true, Lag: 3},

@@ -152,7 +152,7 @@ func TestAReorgDuringBackfillOfALargeTable(t *testing.T) {
 	ix.Start()
 	ix.AwaitRows(transfers, append(w.truth(0, 19), w.truth(30, 50)...)...)
 
-	rows := setting(t, "HISTORY_ROWS", 100_000)
+	rows := harness.Setting(t, "HISTORY_ROWS", 100_000)
 	history := ix.Rows(`SELECT format('_events_%s_history', number) FROM _tables WHERE view = 'token_transfer'`)[0]
 	columns := ix.Rows(`SELECT string_agg(attname, ', ') FROM pg_attribute WHERE attrelid = $1::regclass AND attnum > 0 AND attname <> 'log_index'`, history)[0]
 	ix.Rows(fmt.Sprintf(`

@@ -5,7 +5,6 @@ import (
 	"net/http"
 	"os"
 	"regexp"
-	"strings"
 	"syscall"
 	"testing"
 
@@ -13,6 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/chainindexer/chainindexer/api/v1alpha1"
 	"github.com/chainindexer/chainindexer/internal/localpg"
 	"github.com/chainindexer/chainindexer/test/fakechain"
 	"github.com/chainindexer/chainindexer/test/harness"
@@ -25,9 +25,7 @@ func TestASchemaBelongsToOneResourceAndChain(t *testing.T) {
 	ix.Once()
 
 	stranger := ix.Twin()
-	manifest, err := os.ReadFile(ix.File)
-	require.NoError(t, err)
-	require.NoError(t, os.WriteFile(stranger.File, []byte(strings.Replace(string(manifest), "{name: test}", "{name: stranger}", 1)), 0o600))
+	stranger.SetMetadata("{name: stranger}")
 	stranger.Start()
 	require.Error(t, stranger.Wait())
 	assert.Contains(t, stranger.Output(), "belongs to default/test on chain 31337, not to default/stranger")
@@ -125,11 +123,8 @@ func TestEachAnnotationIsCarriedOutOnce(t *testing.T) {
 	w.mineTransfers(30)
 	ix := w.start(only(w.Endpoint()))
 	w.exact(ix)
-	manifest, err := os.ReadFile(ix.File)
-	require.NoError(t, err)
-	annotated := strings.Replace(string(manifest), "{name: test}", `{name: test, annotations: {
-		chainindexer.dev/rewind: "25", chainindexer.dev/verify: 1-10@a, chainindexer.dev/reprobe: "", chainindexer.dev/drop: token}}`, 1)
-	require.NoError(t, os.WriteFile(ix.File, []byte(strings.ReplaceAll(annotated, "\t", " ")), 0o600))
+	ix.SetMetadata(`{name: test, annotations: {
+		chainindexer.dev/rewind: "25", chainindexer.dev/verify: 1-10@a, chainindexer.dev/reprobe: "", chainindexer.dev/drop: token}}`)
 	awaitOutcomes := func() {
 		ix.Await(func() error {
 			outcomes := fmt.Sprint(ix.Status().Requests)
@@ -144,4 +139,27 @@ func TestEachAnnotationIsCarriedOutOnce(t *testing.T) {
 	w.grow(1)
 	w.exact(ix)
 	assert.Equal(t, []string{"reorg|26|30|5"}, ix.Rows(reorgs))
+}
+
+func TestAStandbyWhoseSpecWouldBeRefusedIsNotReady(t *testing.T) {
+	w := newWorld(t, 20)
+	node := w.Endpoint()
+	writer := w.start(only(node))
+	w.exact(writer)
+
+	next := writer.Twin()
+	next.Apply("%s", spec(w.ID(), only(node), "database: {urlFrom: {secretKeyRef: {name: pg, key: url}}, readers: [late_reader]}"))
+	next.Start("--supervised")
+	assert.Contains(t, next.AwaitCondition(v1alpha1.ConditionStalled, "InvalidSpec").Message, "late_reader")
+	code, _ := next.Get("/readyz")
+	assert.Equal(t, http.StatusServiceUnavailable, code)
+	w.grow(5)
+	w.exact(writer)
+
+	writer.Rows(`CREATE ROLE late_reader`)
+	next.Await(func() error {
+		code, _ := next.Get("/readyz")
+		return harness.Expect(code == http.StatusOK, "readiness")
+	})
+	assert.Equal(t, []string{"f"}, writer.Rows(`SELECT has_table_privilege('late_reader', 'token_transfer', 'SELECT')`), "the check changes nothing")
 }

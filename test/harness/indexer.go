@@ -95,6 +95,18 @@ func (ix *Indexer) Apply(spec string, args ...any) {
 	if more {
 		text += "---\n" + rest
 	}
+	ix.write(text)
+}
+
+// SetMetadata gives the manifest other metadata than Apply does, in YAML's flow style.
+func (ix *Indexer) SetMetadata(metadata string) {
+	manifest, err := os.ReadFile(ix.File)
+	require.NoError(ix.t, err)
+	ix.write(strings.Replace(string(manifest), "{name: test}", strings.ReplaceAll(metadata, "\t", " "), 1))
+}
+
+// write replaces the manifest in one step, since a running process may read it at any time.
+func (ix *Indexer) write(text string) {
 	require.NoError(ix.t, os.WriteFile(ix.File+".new", []byte(text), 0o600))
 	require.NoError(ix.t, os.Rename(ix.File+".new", ix.File))
 }

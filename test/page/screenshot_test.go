@@ -1,7 +1,6 @@
 package page_test
 
 import (
-	"bytes"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -86,9 +85,7 @@ func TestScreenshots(t *testing.T) {
 		sinks:
 		%s`, c.Endpoint(finality).URL(), c.Endpoint(finality).URL(), usdc, weth, dai,
 		webhook(t, "payments", "start", http.StatusOK)+webhook(t, "alerts", "latest", http.StatusOK)+secrets)
-	manifest, err := os.ReadFile(ix.File)
-	require.NoError(t, err)
-	require.NoError(t, os.WriteFile(ix.File, bytes.Replace(manifest, []byte("{name: test}"), []byte("{name: devnet}"), 1), 0o600))
+	ix.SetMetadata("{name: devnet}")
 	ix.Start()
 	ix.AwaitCondition("Backfilled", "Complete")
 	out, err := ix.Request("verify", "--from", "6200", "--to", "7100")

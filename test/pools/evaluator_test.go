@@ -61,15 +61,13 @@ func listen(t *testing.T, url, role string) <-chan wakeUp {
 func TestEachHourIsJudgedOnceInOrderFromOneSource(t *testing.T) {
 	t.Parallel()
 	const history, hours = 24, 44
-	seed := rand.Uint64()
-	t.Log("seed", seed)
-	random := rand.New(rand.NewPCG(seed, 0))
+	random := harness.Seeded(t)
 	m := newMarket(t, devnet.Options{})
 	m.trade(30*time.Minute, history)
 	m.pass(history)
 	m.FinalizeAll()
 
-	role := fmt.Sprint("reader_", seed)
+	role := fmt.Sprint("reader_", rand.Uint64()) // roles outlast a database
 	ix := harness.New(t, spec+"\ndatabase: {readers: [%s]}", m.Proxy.URL, m.listed(), role)
 	ix.Rows(`CREATE ROLE ` + role)
 	wakeUps := listen(t, ix.URL, role)

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -38,10 +37,7 @@ func join(t *testing.T, database *harness.Indexer, chainID int64, namespace, sch
 	m.usualHours(1)
 	m.FinalizeAll()
 	m.ix.Apply("database: {schema: %s}\n%s%s", schema, m.spec(m.Proxy.URL, "group: desk, "+everyHour), more)
-	manifest, err := os.ReadFile(m.ix.File)
-	require.NoError(t, err)
-	text := strings.Replace(string(manifest), "{name: test}", fmt.Sprintf("{name: %s, namespace: %s}", schema, namespace), 1)
-	require.NoError(t, os.WriteFile(m.ix.File, []byte(text), 0o600))
+	m.ix.SetMetadata(fmt.Sprintf("{name: %s, namespace: %s}", schema, namespace))
 	m.ix.Start("--clock-file", m.Clock)
 	m.ix.AwaitRows(fmt.Sprintf(`SELECT count(*) FROM %s.opp_cursor`, schema), "1")
 	return m

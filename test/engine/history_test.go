@@ -1,17 +1,13 @@
 package engine_test
 
 import (
-	"bufio"
 	"encoding/json"
-	"fmt"
-	"net/http"
 	"strconv"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 
 	"github.com/chainindexer/chainindexer/api/v1alpha1"
 	"github.com/chainindexer/chainindexer/test/fakechain"
@@ -75,42 +71,4 @@ func TestProgressComesWithAnEstimatedFinish(t *testing.T) {
 	close(turn)
 	w.exact(ix)
 	assert.Nil(t, ix.Status().Contracts[0].EstimatedFinish)
-}
-
-func TestAStandbyWhoseSpecWouldBeRefusedIsNotReady(t *testing.T) {
-	w := newWorld(t, 20)
-	node := w.Endpoint()
-	writer := w.start(only(node))
-	w.exact(writer)
-
-	next := writer.Twin()
-	next.Apply("%s", spec(w.ID(), only(node), "database: {urlFrom: {secretKeyRef: {name: pg, key: url}}, readers: [late_reader]}"))
-	next.Start("--supervised")
-	assert.Contains(t, next.AwaitCondition(v1alpha1.ConditionStalled, "InvalidSpec").Message, "late_reader")
-	code, _ := next.Get("/readyz")
-	assert.Equal(t, http.StatusServiceUnavailable, code)
-	w.grow(5)
-	w.exact(writer)
-
-	writer.Rows(`CREATE ROLE late_reader`)
-	next.Await(func() error {
-		code, _ := next.Get("/readyz")
-		return harness.Expect(code == http.StatusOK, "readiness")
-	})
-	assert.Equal(t, []string{"f"}, writer.Rows(`SELECT has_table_privilege('late_reader', 'token_transfer', 'SELECT')`), "the check changes nothing")
-}
-
-func TestLogsCanBeJSON(t *testing.T) {
-	w := newWorld(t, 20)
-	ix := w.indexer(only(w.Endpoint()))
-	out, err := ix.Request("run", "--once", "--log-format", "json", "--listen", "127.0.0.1:0", "--metrics-listen", "127.0.0.1:0")
-	require.NoError(t, err, out)
-	var entries []string
-	for lines := bufio.NewScanner(strings.NewReader(out)); lines.Scan(); {
-		var entry struct{ Level, Msg, Endpoint string }
-		require.NoError(t, json.Unmarshal(lines.Bytes(), &entry), lines.Text())
-		entries = append(entries, fmt.Sprint(entry))
-	}
-	assert.Contains(t, entries, "{INFO endpoint is ready node}")
-	assert.Equal(t, harness.Transfers(w.Logs(), token), ix.Rows(transfers))
 }

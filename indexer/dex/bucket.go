@@ -99,8 +99,8 @@ func (b *Bucket) addSwap(p *Pool, e *Event, growth *[2]float64) {
 			continue
 		}
 		b.Volumes[side].Add(b.Volumes[side], amount)
-		_, earned := p.feeRates(e, side)
-		fee := Float(amount) * earned
+		rate, providers := p.feeOf(e, side)
+		fee := Float(amount) * rate / 1e6 * providers
 		if b.fees[side] += fee; e.Liquidity.Sign() > 0 {
 			growth[side] += fee / Float(e.Liquidity)
 		}

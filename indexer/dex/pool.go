@@ -87,15 +87,15 @@ type Pool struct {
 // IsV4 reports whether the pool lives in a PoolManager.
 func (p *Pool) IsV4() bool { return p.Protocol == v1alpha1.UniswapV4 }
 
-// feeRates returns the parts of a swap's input, on one side, that it paid as a fee and that providers earned.
-func (p *Pool) feeRates(swap *Event, side int) (paid, earned float64) {
-	if paid = float64(p.Fee) / 1e6; p.IsV4() {
-		paid = float64(swap.Fee) / 1e6
+// feeOf returns a swap's fee in millionths of its input on one side, and the share of that which providers got.
+func (p *Pool) feeOf(swap *Event, side int) (fee, providers float64) {
+	if fee = float64(p.Fee); p.IsV4() {
+		fee = float64(swap.Fee)
 	}
 	if p.Fee == dynamicFee {
-		return paid, max(0, paid-p.ProtocolShare[side])
+		return fee, max(0, 1-p.ProtocolShare[side]*1e6/max(fee, 1))
 	}
-	return paid, paid * (1 - p.ProtocolShare[side])
+	return fee, 1 - p.ProtocolShare[side]
 }
 
 // Price turns a ratio of smallest units into whole token1 for a whole token0.

@@ -108,8 +108,8 @@ func (b *Book) payFees(m *Move, ratio float64) {
 	if ratio > b.Ratio {
 		side = 1
 	}
-	paid, earned := b.Pool.feeRates(&m.Event, side)
-	rate := earned / max(1-paid, 1e-6)
+	fee, providers := b.Pool.feeOf(&m.Event, side)
+	rate := fee / max(1e6-fee, 1) * providers
 	for key, p := range b.Open {
 		if r := key.Range; !p.Collects && r.Lower <= max(b.Tick, m.Tick) && min(b.Tick, m.Tick) < r.Upper {
 			p.Fees[side] += Float(p.Liquidity) * (r.Amounts(ratio)[side] - r.Amounts(b.Ratio)[side]) * rate

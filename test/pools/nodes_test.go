@@ -71,9 +71,9 @@ func TestFeesStayExactWhenTheStateGoesDuringTheWalkOfTicks(t *testing.T) {
 	m.FinalizeAll()
 	fleeting := m.LastBefore(hour(2))
 	ix := harness.New(t, spec, m.Proxy.URL, m.listed())
-	// No walk is in time, and nothing else is once the fees have been kept.
+	// No walk is in time, and nothing else is once the fees of the pool on Uniswap v4, which is found last, have been kept.
 	m.Proxy.RefuseReads(func(r devnet.Request) bool {
-		kept, _ := ix.Query(`SELECT FROM _pool_readings WHERE block_hash = bytes($1)`, m.Header(fleeting).Hash().Hex())
+		kept, _ := ix.Query(`SELECT FROM _pool_readings WHERE block_hash = bytes($1) AND states ? $2`, m.Header(fleeting).Hash().Hex(), m.pools[2].ID)
 		return r.To == fleeting && (len(kept) > 0 || bytes.Contains(r.Params[0], []byte(`"to"`)))
 	})
 	ix.Once()

@@ -34,11 +34,11 @@ func (s *Store) Rollback(ctx context.Context, ancestor chain.Header) error {
 	defer s.reorgs.Unlock()
 	before := s.Ledger()
 	gone := chain.Range{From: ancestor.Number + 1, To: before.Top.Number}
-	kind, only, transact := "reorg", "ONLY", s.transact // history holds only final blocks
+	kind, only := "reorg", "ONLY" // history holds only final blocks
 	if ancestor.Number < before.Final.Number {
-		kind, only, transact = "rewind", "", s.patiently
+		kind, only = "rewind", ""
 	}
-	return transact(ctx, func(t *tx) error {
+	return s.patiently(ctx, func(t *tx) error {
 		// Without an upper bound, the planner reads a whole table that has not been analyzed yet, as during a backfill.
 		above := fmt.Sprintf("block_number BETWEEN %d AND %d", gone.From, chain.Forever)
 		var reorg int64

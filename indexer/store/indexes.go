@@ -99,7 +99,7 @@ func (s *Store) SyncIndexes(ctx context.Context) (complete bool, err error) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(wanted)) {
 		if !have[name] { // the follower is writing to this table, and must not wait
-			if _, err := s.pool.Exec(ctx, s.indexSQL("CONCURRENTLY", name, wanted[name], false)); err != nil {
+			if err := s.runConcurrently(ctx, s.indexSQL("CONCURRENTLY", name, wanted[name], false)); err != nil {
 				return false, err
 			}
 		}
@@ -147,7 +147,7 @@ func (s *Store) pruneIndexes(ctx context.Context, l *Ledger, wanted map[string]l
 		if valid && (keep || strings.HasPrefix(name, "_loading_") || l.keepsIndexesOf(name)) {
 			continue
 		}
-		if _, err := s.pool.Exec(ctx, s.sql(`DROP INDEX CONCURRENTLY @.%s`, name)); err != nil {
+		if err := s.runConcurrently(ctx, s.sql(`DROP INDEX CONCURRENTLY @.%s`, name)); err != nil {
 			return nil, err
 		}
 		delete(have, name)
@@ -161,8 +161,7 @@ func (s *Store) finishHistory(ctx context.Context, number int32) error {
 	if err := s.runPatiently(ctx, s.sql(`ANALYZE @.%s`, eventTable(number, true))); err != nil {
 		return err
 	}
-	_, err := s.pool.Exec(ctx, s.sql(`DROP INDEX CONCURRENTLY @.%s`, loadingIndex(number)))
-	return err
+	return s.runConcurrently(ctx, s.sql(`DROP INDEX CONCURRENTLY @.%s`, loadingIndex(number)))
 }
 
 func (s *Store) buildHistoryIndex(ctx context.Context, name string, index lookup) error {

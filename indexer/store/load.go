@@ -24,10 +24,14 @@ func (s *Store) Load(ctx context.Context) error {
 	batch := &pgx.Batch{}
 	s.loadState(batch, l)
 	s.loadAccounts(batch, l)
-	if err := s.pool.SendBatch(ctx, batch).Close(); err != nil {
+	var children []plan.Child
+	err := pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) (err error) {
+		batch.Queue(noTimeouts) // there may be millions of children
+		if err = tx.SendBatch(ctx, batch).Close(); err == nil {
+			children, err = s.readChildren(ctx, tx)
+		}
 		return err
-	}
-	children, err := s.readChildren(ctx, s.pool)
+	})
 	if err != nil {
 		return err
 	}

@@ -165,6 +165,10 @@ func (t *tx) remove(ctx context.Context, w *write) error {
 	if err != nil || len(w.removed) == 0 {
 		return err
 	}
+	// The deletions wait for any index that is being built on the history, which an error would make start again.
+	if _, err := t.Exec(ctx, noTimeouts+`; SET LOCAL lock_timeout = 0`); err != nil {
+		return err
+	}
 	if err := t.keepRetracted(ctx, w.repair, w.Range, w.removed); err != nil {
 		return err
 	}

@@ -109,7 +109,7 @@ func (s *session) rewind(ctx context.Context, to uint64) (string, error) {
 func (s *session) watchRequests(ctx context.Context, in *ingest.Ingester) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error {
-		var taken int64
+		taken := map[int64]bool{} // ids need not appear in order
 		for {
 			select {
 			case <-ctx.Done():
@@ -124,8 +124,8 @@ func (s *session) watchRequests(ctx context.Context, in *ingest.Ingester) error 
 				if needsQuiet(r) {
 					return errRestart
 				}
-				if r.ID > taken {
-					taken = r.ID
+				if !taken[r.ID] {
+					taken[r.ID] = true
 					group.Go(func() error {
 						outcome, err := s.check(ctx, in, r)
 						return s.answer(ctx, r, outcome, err)

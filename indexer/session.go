@@ -258,12 +258,17 @@ func (s *session) resolveLatest(ctx context.Context) error {
 	if len(unresolved) == 0 {
 		return nil
 	}
-	for {
+	for logged := (time.Time{}); ; {
 		if err := s.setup.pool.AwaitReady(ctx); err != nil {
 			return err
 		}
-		if starts, err := s.startBlocks(ctx, unresolved); err == nil {
+		starts, err := s.startBlocks(ctx, unresolved)
+		if err == nil {
 			return s.store.Apply(ctx, s.setup.plan, s.settings(starts))
+		}
+		if ctx.Err() == nil && time.Since(logged) > 10*time.Second {
+			logged = time.Now()
+			s.Log.Warn("cannot find the first block to index; will try again", "error", store.Describe(err))
 		}
 		select {
 		case <-ctx.Done():

@@ -21,29 +21,7 @@ const (
 	requestsAtOnce     = 4
 )
 
-var errMayBeUnknown = errors.New("it has no logs for the block, which it also says of blocks that it does not have")
-
-// Traits is what an unknown chain has shown of itself.
-type Traits struct {
-	// Roots says that a block with logs has recomputed, so that a mismatch is an endpoint's fault.
-	Roots bool `json:"roots,omitempty"`
-	// Blooms says that a bloom has recomputed, and BadBlooms that one of a proven block has not.
-	Blooms    bool `json:"blooms,omitempty"`
-	BadBlooms bool `json:"badBlooms,omitempty"`
-}
-
-// Learn adds to the traits, and returns them all.
-func (p *Pool) Learn(t Traits) Traits {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.traits = Traits{p.traits.Roots || t.Roots, p.traits.Blooms || t.Blooms, p.traits.BadBlooms || t.BadBlooms}
-	return p.traits
-}
-
-func (p *Pool) bloomsRecompute() bool {
-	t := p.Learn(Traits{})
-	return !p.preset.UnusableBlooms && !t.BadBlooms && (p.preset.Known() || t.Blooms)
-}
+var errMayBeUnknown = errors.New("it has no logs for the block, which nodes also say of blocks that they do not have")
 
 // block is one that is being read.
 type block struct {
@@ -53,6 +31,8 @@ type block struct {
 	proven   bool
 	// hasReceipts says that logs come from good receipts, and whole that nothing more need be asked.
 	hasReceipts, whole bool
+	// absentFrom are the endpoints that serve receipts, but do not have this block's.
+	absentFrom []*endpoint
 	// fault is what was wrong with the receipts that were served.
 	fault error
 }
@@ -154,8 +134,10 @@ func (p *Pool) readReceipts(ctx context.Context, e *endpoint, blocks []*block) (
 		}
 	}
 	for i, b := range blocks {
-		if calls[i].Err != nil {
-			b.logs = nil
+		if refusal := calls[i].Err; refusal != nil {
+			if b.logs = nil; refusal.Kind == rpc.NotFound || refusal.Kind == rpc.BeyondHead || refusal.Kind == rpc.Pruned {
+				b.absentFrom = append(b.absentFrom, e)
+			}
 			continue
 		}
 		if b.fault = p.judge(b, receipts[i], mismatches[i]); b.fault != nil {
@@ -209,7 +191,9 @@ func (p *Pool) readByHash(ctx context.Context, e *endpoint, blocks []*block) err
 			continue
 		}
 		err := errMayBeUnknown
-		if len(answers[i]) > 0 || b.hasReceipts || !e.verdict().ReceiptsOnly {
+		// No bloom need contradict an empty answer, and nodes give one for a block that they have not executed or have pruned.
+		doubtful := e.verdict().ReceiptsOnly || slices.Contains(b.absentFrom, e) && !verify.HasNoTransactions(b.Header)
+		if len(answers[i]) > 0 || b.hasReceipts || !doubtful {
 			err = p.addLogs(b, answers[i])
 		}
 		if err != nil {

@@ -31,7 +31,6 @@ type endpoint struct {
 	busy                                  atomic.Int32
 	maxList                               atomic.Int32
 	missingLogs, noReceipts, needsAddress atomic.Bool
-	hasTag                                atomic.Bool // it has served the finalized tag
 	tagRefusals                           atomic.Int64
 	widths                                widths
 	counts                                counts
@@ -42,7 +41,7 @@ type endpoint struct {
 	restUntil time.Time
 }
 
-func newEndpoint(spec v1alpha1.Endpoint, m *metrics.Metrics) (*endpoint, error) {
+func newEndpoint(chainID uint64, spec v1alpha1.Endpoint, m *metrics.Metrics) (*endpoint, error) {
 	e := &endpoint{
 		budget: rpc.NewBudget(spec.CallsPerDay), priority: spec.Priority,
 		byBlock: spec.ReadBy == v1alpha1.ReadByBlock, reprobe: make(chan struct{}, 1),
@@ -54,7 +53,7 @@ func newEndpoint(spec v1alpha1.Endpoint, m *metrics.Metrics) (*endpoint, error) 
 	}
 	var err error
 	e.Client, err = rpc.New(rpc.Config{
-		Name: spec.Name, URL: spec.URL, WSURL: spec.WSURL, Headers: spec.Headers,
+		Name: spec.Name, URL: spec.URL, WSURL: spec.WSURL, Headers: spec.Headers, ChainID: chainID,
 		MaxRequestsPerSecond: int(spec.MaxRequestsPerSecond), Budget: e.budget,
 		Observe: func(method string, err *rpc.Error) {
 			m.Calls.WithLabelValues(spec.Name, method).Inc()

@@ -2,6 +2,7 @@ package fetch
 
 import (
 	"context"
+	"slices"
 
 	"github.com/chainindexer/chainindexer/indexer/chain"
 	"github.com/chainindexer/chainindexer/indexer/rpc"
@@ -14,29 +15,41 @@ const witnessDepth = 1024
 // must not let a depth make blocks final while the chain is not finalizing.
 const tagAttempts = 4
 
-// Finalized returns the header under the finalized tag, or false if the endpoint has no such tag.
+// Finalized returns the header under the finalized tag from the best endpoint that has it, or false if none does.
 func (p *Pool) Finalized(ctx context.Context) (final chain.Header, ok bool, err error) {
-	err = p.try(ctx, "the finalized block", isReady, func(e *endpoint) error {
-		for {
-			err := e.Do(ctx, rpc.HeaderByTag(rpc.Finalized, &final))
-			// A tag that stays at genesis says nothing.
-			if ok = err == nil && final.Number > 0; ok {
-				e.hasTag.Store(true)
-			}
-			if err == nil || e.hasTag.Load() || !mayLackTag(err) {
-				return err
-			}
-			if e.tagRefusals.Add(1) >= tagAttempts {
-				return nil
-			}
+	var lacking []*endpoint
+	ask := func(e *endpoint) (err error) {
+		if final, err = e.finalized(ctx); err == nil && final.Number == 0 { // a tag that stays at genesis says nothing
+			lacking = append(lacking, e)
 		}
-	})
-	return final, ok, err
+		return err
+	}
+	if err := p.try(ctx, "the finalized block", isReady, ask); err != nil {
+		return final, false, err
+	}
+	for _, e := range p.ranked(isReady) {
+		if final.Number == 0 && !slices.Contains(lacking, e) && !e.resting() {
+			_ = e.attempt(ctx, ask) // one that fails has no tag for now
+		}
+	}
+	p.Learn(Traits{Tag: final.Number > 0})
+	return final, final.Number > 0, nil
 }
 
-func mayLackTag(err error) bool {
-	kind := rpc.KindOf(err)
-	return kind == rpc.Unknown || kind == rpc.NotFound || kind == rpc.Unsupported || kind == rpc.BeyondHead
+// finalized returns an empty header if the endpoint refuses the tag.
+func (e *endpoint) finalized(ctx context.Context) (final chain.Header, err error) {
+	for {
+		err := e.header(ctx, rpc.HeaderByTag(rpc.Finalized, &final))
+		if err == nil {
+			e.tagRefusals.Store(0)
+		}
+		if !refused(err) {
+			return final, err
+		}
+		if e.tagRefusals.Add(1) >= tagAttempts {
+			return final, nil
+		}
+	}
 }
 
 // SetFinal names the block that a node must have for its word on the final blocks just below to count.

@@ -64,7 +64,7 @@ func (f *Failure) Summary() string {
 func New(preset chain.Preset, specs []v1alpha1.Endpoint, m *metrics.Metrics, log *slog.Logger) (*Pool, error) {
 	p := &Pool{preset: preset, metrics: m, log: log, times: lru.NewCache[blockID, uint64](keptTimes), changed: make(chan struct{})}
 	for _, spec := range specs {
-		e, err := newEndpoint(spec, m)
+		e, err := newEndpoint(preset.ChainID, spec, m)
 		if err != nil {
 			return nil, err
 		}
@@ -177,6 +177,12 @@ func (p *Pool) try(ctx context.Context, what any, eligible func(*endpoint) bool,
 func unanswered(ctx context.Context, err error) bool {
 	kind := rpc.KindOf(err)
 	return ctx.Err() != nil || kind == rpc.Unreachable || kind == rpc.RateLimited || kind == rpc.BudgetSpent
+}
+
+// refused reports whether a node looked at a call and said no.
+func refused(err error) bool {
+	refusal, ok := errors.AsType[*rpc.Error](err)
+	return ok && refusal.Refused()
 }
 
 // Do has all the calls answered, each by any endpoint. A revert is an answer.

@@ -35,6 +35,7 @@ func (p *Pool) watch(ctx context.Context, e *endpoint) {
 	retry := &backoff.ExponentialBackOff{InitialInterval: 250 * time.Millisecond, Multiplier: 2, MaxInterval: quarantine}
 	options := probe.Options{ChainID: p.preset.ChainID, ByBlock: e.byBlock}
 	for {
+		e.noReceipts.Store(false) // only one of its nodes may have lacked the method
 		probing := ctx
 		if !isReady(e) { // the head waits for this probe, so it may use what a budget keeps for the head
 			probing = rpc.WithPriority(ctx)
@@ -94,7 +95,6 @@ func (p *Pool) record(e *endpoint, result probe.Result) {
 // Reprobe has an endpoint probed in full now.
 func (p *Pool) Reprobe(name string) {
 	for _, e := range p.where(named(name)) {
-		e.noReceipts.Store(false)
 		select {
 		case e.reprobe <- struct{}{}:
 		default:

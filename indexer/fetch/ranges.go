@@ -55,7 +55,7 @@ func (p *Pool) Range(ctx context.Context, q Query) (answer Answer, err error) {
 		return err
 	})
 	if err == nil && !q.Untimed {
-		err = p.addTimes(ctx, &answer.Span, q.Top != nil)
+		err = p.addTimes(ctx, &answer.Span, q.Top)
 	}
 	return answer, err
 }
@@ -73,6 +73,9 @@ func (p *Pool) narrow(ctx context.Context, e *endpoint, q Query) (Answer, error)
 		}
 		width := q.Len() / 2
 		refusal, refused := errors.AsType[*rpc.Error](err)
+		if errors.Is(err, ErrFork) {
+			p.times.Purge() // some may have been inferred from a header of the other branch
+		}
 		switch short, capped := errors.AsType[capError](err); {
 		case capped:
 			crowded, width = true, min(width, short.lastBlock-q.From)
@@ -92,6 +95,8 @@ func (p *Pool) narrow(ctx context.Context, e *endpoint, q Query) (Answer, error)
 			if q.Len() > 1 {
 				width = e.widths.refused(q.Len(), refusal.MaxRange, refusal.Kind == rpc.RangeTooWide)
 			}
+		case e.refusesWidth(ctx, refusal, q.Range, filters):
+			width = e.widths.refused(q.Len(), 0, false)
 		case refusal.Kind == rpc.Unsupported, refusal.Kind == rpc.FilterTooLarge:
 			q.Range = q.First(1)
 		default:
@@ -103,6 +108,24 @@ func (p *Pool) narrow(ctx context.Context, e *endpoint, q Query) (Answer, error)
 		}
 		q.Range = q.First(width)
 	}
+}
+
+// refusesWidth reports whether a refusal of logs that reads as if it had another cause is about the width after all:
+// both ends of the range are served, and the whole is refused again.
+func (e *endpoint) refusesWidth(ctx context.Context, refusal *rpc.Error, r chain.Range, filters []chain.Filter) bool {
+	if r.Len() == 1 || refusal.Method != rpc.MethodLogs || !refusal.Refused() && refusal.Kind != rpc.BatchTooLarge {
+		return false
+	}
+	ask := func(ranges ...chain.Range) error {
+		var calls []*rpc.Call
+		for _, f := range filters {
+			for _, r := range ranges {
+				calls = append(calls, rpc.Logs(f, r, new([]chain.Log)))
+			}
+		}
+		return e.Do(rpc.WithSizeLimit(ctx, maxAnswer), calls...)
+	}
+	return ask(chain.Block(r.From), chain.Block(r.To)) == nil && rpc.KindOf(ask(r)) == refusal.Kind
 }
 
 func (p *Pool) oneBlock(ctx context.Context, q Query) (chain.Span, error) {
@@ -167,55 +190,4 @@ func readRange(ctx context.Context, e *endpoint, q Query, filters []chain.Filter
 		return span, fmt.Errorf("endpoint %s: its logs and its header of block %d are of different branches", e.Name(), q.To)
 	}
 	return span, nil
-}
-
-// keptTimes is more blocks than any preset has above its final one.
-const keptTimes = 1 << 16
-
-type blockID struct {
-	number uint64
-	hash   chain.Hash
-}
-
-// addTimes reads the headers of the blocks whose logs came without a time, or with one that cannot be right.
-// The times of a provisional span are kept for its second reading.
-func (p *Pool) addTimes(ctx context.Context, span *chain.Span, provisional bool) error {
-	anchor := span.Headers[len(span.Headers)-1]
-	var hashes []chain.Hash
-	for i := range span.Logs {
-		l := &span.Logs[i]
-		switch {
-		case l.BlockNumber == anchor.Number:
-			l.BlockTime = anchor.Time
-		case l.BlockTime == 0 || l.BlockTime > anchor.Time:
-			l.BlockTime, _ = p.times.Get(blockID{l.BlockNumber, l.BlockHash})
-			if l.BlockTime == 0 && (len(hashes) == 0 || hashes[len(hashes)-1] != l.BlockHash) {
-				hashes = append(hashes, l.BlockHash)
-			}
-		}
-	}
-	if len(hashes) == 0 {
-		return nil
-	}
-	headers, calls := make([]chain.Header, len(hashes), len(hashes)+1), make([]*rpc.Call, len(hashes))
-	for i, hash := range hashes {
-		calls[i] = rpc.HeaderByHash(hash, &headers[i])
-	}
-	if err := p.Do(ctx, "the times of "+span.String(), calls...); err != nil {
-		return err
-	}
-	for i := range span.Logs {
-		l := &span.Logs[i]
-		if h := chain.FindHeader(headers, l.BlockNumber); h != nil {
-			l.BlockTime = h.Time
-		} else if l.BlockTime == 0 && l.BlockNumber != anchor.Number {
-			return &Failure{span.String(), fmt.Errorf("endpoint %s gave a log of block %d the hash of another height", span.Endpoint, l.BlockNumber)}
-		}
-	}
-	for i := 0; provisional && i < len(headers); i++ {
-		p.times.Add(blockID{headers[i].Number, headers[i].Hash}, headers[i].Time)
-	}
-	headers = append(headers, anchor)
-	span.Headers = headers
-	return nil
 }

@@ -185,6 +185,9 @@ func (s *scheduler) ended(ctx context.Context, j *job, fetched bool, err error) 
 		s.note(Backfill, err)
 		s.failures.failed(j)
 		s.window = max(s.window/2, 1)
+		if !j.byBlock {
+			j.stride.failed(j.planned)
+		}
 	}
 	return nil
 }

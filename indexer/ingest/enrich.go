@@ -2,6 +2,7 @@ package ingest
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
 
@@ -17,6 +18,32 @@ const (
 	extrasAtOnce = 2000
 	blocksAtOnce = 8
 )
+
+// enrichSome is enrich, but takes the contracts whose extras cannot be read out of the batch, and says why in left.
+func (in *Ingester) enrichSome(ctx context.Context, batch *store.Batch) (left, err error) {
+	if left = in.enrich(ctx, batch); !unread(ctx, left) {
+		return nil, left
+	}
+	if len(batch.Contracts) == 1 {
+		batch.Contracts = nil
+		return left, nil
+	}
+	var kept []*plan.Contract
+	left = nil
+	for _, c := range batch.Contracts {
+		err := in.enrich(ctx, &store.Batch{Span: batch.Span, Basis: batch.Basis, Contracts: []*plan.Contract{c}})
+		switch {
+		case err == nil:
+			kept = append(kept, c)
+		case unread(ctx, err):
+			left = err
+		default:
+			return nil, err
+		}
+	}
+	batch.Contracts = kept
+	return left, nil
+}
 
 // enrich reads and stores the transaction fields and call results that a batch's logs need and the store lacks.
 func (in *Ingester) enrich(ctx context.Context, batch *store.Batch) error {
@@ -105,17 +132,28 @@ func byBlock[T any](ctx context.Context, in *Ingester, wanted []store.Extra, ask
 		for i, block := range part {
 			calls[i] = ask(block.Hash, &answers[i])
 		}
+		what := func(block store.Block) string {
+			return "the " + wanted[0].Source + " of " + chain.Block(block.Number).String()
+		}
 		lease, metered := in.blockMemory.open(ctx, 0)
-		err := in.pool.Do(metered, "the "+wanted[0].Source+" of "+chain.Block(part[0].Number).String(), calls...)
+		err := in.pool.Do(metered, what(part[0]), calls...)
+		for i := 0; i < len(part) && err == nil; i++ {
+			// take keeps what is wanted of the answer, and returns what is still missing.
+			take := func() []chain.Hash {
+				for _, item := range answers[i] {
+					if e, ok := byTx[part[i]][hashOf(&item)]; ok {
+						found[e] = &item
+						delete(byTx[part[i]], e.TxHash)
+					}
+				}
+				return slices.Collect(maps.Keys(byTx[part[i]]))
+			}
+			if len(take()) > 0 {
+				err = in.pool.Complete(metered, what(part[i]), part[i].Hash, calls[i], take)
+			}
+		}
 		if lease.close(); err != nil {
 			return nil, err
-		}
-		for i, block := range part {
-			for _, item := range answers[i] {
-				if e, ok := byTx[block][hashOf(&item)]; ok {
-					found[e] = &item
-				}
-			}
 		}
 	}
 	return found, nil
@@ -123,7 +161,8 @@ func byBlock[T any](ctx context.Context, in *Ingester, wanted []store.Extra, ask
 
 func (in *Ingester) receipts(ctx context.Context, wanted []store.Extra) (map[store.Extra]*chain.Receipt, error) {
 	found, err := byBlock(ctx, in, wanted, rpc.Receipts, func(r *chain.Receipt) chain.Hash { return r.TxHash })
-	if rpc.KindOf(err) != rpc.Unsupported {
+	// Not every endpoint that withholds the method says so in words that we know.
+	if refusal, ok := errors.AsType[*rpc.Error](err); !ok || !refusal.Refused() {
 		return found, err
 	}
 	found = map[store.Extra]*chain.Receipt{}

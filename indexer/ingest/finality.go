@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/chainindexer/chainindexer/indexer/chain"
+	"github.com/chainindexer/chainindexer/indexer/fetch"
 )
 
 // Without a finalized tag or a preset, a block is final when it is this deep and this old.
@@ -50,12 +51,31 @@ func (f *follower) finalize(ctx context.Context, tip chain.Header, target uint64
 	return f.store.Finalize(ctx, final, min(tip.Number, number+f.HeadDepth))
 }
 
-// chainFinal returns the chain's final block: by its tag, else at the preset's depth, else by depth and age.
+// chainFinal returns the chain's final block: by its tag, else by depth. On a chain that has had the tag, a depth stands
+// in only for the blocks mined since that went missing, so that a passing fault makes nothing final.
 func (f *follower) chainFinal(ctx context.Context, tip chain.Header) (chain.Header, error) {
 	final, tagged, err := f.pool.Finalized(ctx)
-	if tagged || err != nil {
+	if tagged {
+		f.tagLost = 0
+		return final, nil
+	}
+	l := f.store.Ledger()
+	hadTag := l.Started && f.pool.Learn(fetch.Traits{}).Tag
+	if err != nil && (!hadTag || ctx.Err() != nil) {
 		return final, err
 	}
+	if hadTag && f.tagLost == 0 {
+		f.tagLost = max(tip.Number, l.Top.Number)
+		f.Log.Warn("no endpoint serves the finalized tag; finality waits for it, or until this block is deep enough", "block", f.tagLost)
+	}
+	if final, err = f.deepEnough(ctx, tip); err == nil && final.Number < f.tagLost {
+		return chain.Header{Number: l.Final.Number, Hash: l.Final.Hash}, nil
+	}
+	return final, err
+}
+
+// deepEnough returns the block at the preset's depth, else the newest that is both deep and old.
+func (f *follower) deepEnough(ctx context.Context, tip chain.Header) (chain.Header, error) {
 	if depth := f.Preset.FinalityDepth; depth > 0 {
 		return f.pool.Header(ctx, tip.Number-min(tip.Number, depth))
 	}
@@ -77,7 +97,7 @@ func (f *follower) measure(ctx context.Context, tip, earlier chain.Header) (err 
 	if f.Preset.BlockTime > 0 || tip.Number <= blocks {
 		return nil
 	}
-	if earlier.Number == 0 || earlier.Number+blocks > tip.Number || earlier.Number+4*blocks < tip.Number {
+	if earlier.Number == 0 || earlier.Time == 0 || earlier.Number+blocks > tip.Number || earlier.Number+4*blocks < tip.Number {
 		if earlier, err = f.pool.Header(ctx, tip.Number-blocks); err != nil {
 			return err
 		}

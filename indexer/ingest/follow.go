@@ -5,6 +5,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/cenkalti/backoff/v5"
+
 	"github.com/chainindexer/chainindexer/indexer/chain"
 	"github.com/chainindexer/chainindexer/indexer/rpc"
 )
@@ -21,9 +23,21 @@ type follower struct {
 	highest   uint64
 	finalized time.Time
 	verify    func()
+	// tagLost is the tip at which the finalized tag went missing, or 0.
+	tagLost uint64
+	// untimed says that the logs of the last range came without their times.
+	untimed bool
+	// A gap that could not be filled waits until gapsDue.
+	gapsDue  time.Time
+	gapRetry *backoff.ExponentialBackOff
 }
 
-func (f *follower) pollInterval() time.Duration { return f.pollIntervalAt(f.blockTime) }
+func (f *follower) pollInterval() time.Duration {
+	if f.untimed && f.PollInterval == 0 {
+		return untimedPoll
+	}
+	return f.pollIntervalAt(f.blockTime)
+}
 
 func (f *follower) fast() bool { return isFast(f.blockTime) }
 
@@ -32,6 +46,7 @@ func (in *Ingester) follow(ctx context.Context) error {
 		return err
 	}
 	f := &follower{Ingester: in, blockTime: in.Preset.BlockTime, highest: in.store.Ledger().Head, verify: sync.OnceFunc(func() { close(in.verified) })}
+	f.gapRetry = newBackOff(15 * time.Second)
 	final := in.store.Ledger().Final
 	in.pool.SetFinal(final.Number, final.Hash)
 	ctx = rpc.WithPriority(ctx)

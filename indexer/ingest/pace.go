@@ -10,6 +10,8 @@ import (
 const (
 	// fastPoll is the default on chains with blocks under a second, where it keeps a poll's five calls under five a second.
 	fastPoll = 1200 * time.Millisecond
+	// untimedPoll takes its place while logs come without times, which cost about three calls a second more.
+	untimedPoll = 3 * time.Second
 	// fastStep is the shortest that stepIntervalAt gets by default.
 	fastStep = 150 * time.Millisecond
 	// callsPerRange are a step's on such a chain: the logs between two headers, and receipts where the bloom casts doubt.

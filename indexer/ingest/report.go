@@ -1,6 +1,7 @@
 package ingest
 
 import (
+	"context"
 	"errors"
 	"maps"
 	"time"
@@ -15,6 +16,7 @@ import (
 // The parts that can have a problem. Each auditor's name is Auditor and its endpoint's.
 const (
 	Follower = "follower"
+	Gaps     = "unfinalized blocks"
 	Backfill = "backfill"
 	Auditor  = "audit of "
 	Upkeep   = "upkeep"
@@ -50,6 +52,12 @@ func (in *Ingester) Report() Report {
 func passing(err error) bool {
 	_, failed := errors.AsType[*fetch.Failure](err)
 	return failed || errors.Is(err, store.ErrStale)
+}
+
+// unread reports whether it was the endpoints that failed.
+func unread(ctx context.Context, err error) bool {
+	_, failed := errors.AsType[*fetch.Failure](err)
+	return failed && ctx.Err() == nil
 }
 
 // note records how a part's last attempt ended.

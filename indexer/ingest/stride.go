@@ -68,6 +68,11 @@ func (s *stride) expect(r chain.Range) int {
 	return min(int(s.density*float64(min(r.Len(), s.at(r.From)))), strideBytes)
 }
 
+// failed narrows the next ranges, since their size may be the cause of any failure, whatever the endpoint makes of it.
+func (s *stride) failed(planned chain.Range) {
+	s.blocks, s.crowds = min(s.blocks, max(planned.Len()/4, 1)), nil
+}
+
 func (s *stride) learn(planned, got chain.Range, bytes, logs int, crowded bool) {
 	s.mostLogs = max(s.mostLogs, logs)
 	if crowded {

@@ -56,18 +56,7 @@ func (r *round) obstacle() error {
 
 func succeeded(call *rpc.Call) bool { return call != nil && call.Err == nil }
 
-// refused reports whether the node looked at the call and said no.
-func refused(call *rpc.Call) bool {
-	if call.Err == nil {
-		return false
-	}
-	switch call.Err.Kind {
-	case rpc.RateLimited, rpc.Timeout, rpc.Unreachable, rpc.BatchTooLarge, rpc.BudgetSpent, rpc.Canceled:
-		return false
-	default:
-		return true
-	}
-}
+func refused(call *rpc.Call) bool { return call.Err != nil && call.Err.Refused() }
 
 func (p *probe) rangeRound() *round {
 	overshoot := max(1, min(p.overshoot, p.Head))

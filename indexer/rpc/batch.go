@@ -103,7 +103,7 @@ func (s *batchSizer) accepted(batch []*Call) int {
 	return len(batch)
 }
 
-func asksForLogs(call *Call) bool { return call.method == methodLogs }
+func asksForLogs(call *Call) bool { return call.method == MethodLogs }
 
 func refusedWhole(batch []*Call) bool {
 	if countKind(batch, Unknown) == len(batch) {
@@ -114,7 +114,7 @@ func refusedWhole(batch []*Call) bool {
 		return false
 	}
 	switch last.Kind {
-	case RangeTooWide, TooManyResults, FilterTooLarge, RateLimited, Timeout, Unreachable, Canceled:
+	case RangeTooWide, TooManyResults, FilterTooLarge, RateLimited, Timeout, Unreachable, Canceled, NullRound:
 		return false
 	default:
 		return last.status != http.StatusUnauthorized

@@ -14,10 +14,10 @@ const (
 	Finalized = "finalized"
 )
 
-const (
-	methodLogs = "eth_getLogs"
-	methodCall = "eth_call"
-)
+// MethodLogs is the Method of an Error of Logs or BlockLogs.
+const MethodLogs = "eth_getLogs"
+
+const methodCall = "eth_call"
 
 // Call is a question and the place for its answer. A failed call leaves that place empty.
 type Call struct {
@@ -29,6 +29,9 @@ type Call struct {
 	shape  byte // the first of the result
 	decode func(*decoder) error
 	reset  func()
+	// header and height are set where the call asks for a header by number.
+	header *chain.Header
+	height uint64
 }
 
 func newCall[T any](method string, shape byte, out *T, decode func(*decoder, *T) error, params ...any) *Call {
@@ -48,9 +51,11 @@ func BlockNumber(out *uint64) *Call {
 	return newCall("eth_blockNumber", '"', out, (*decoder).quantity)
 }
 
-// HeaderByNumber asks for the canonical header at a height.
+// HeaderByNumber asks for the canonical header at a height. A null round gets the hash of the last block below it.
 func HeaderByNumber(number uint64, out *chain.Header) *Call {
-	return HeaderByTag(hexutil.EncodeUint64(number), out)
+	call := HeaderByTag(hexutil.EncodeUint64(number), out)
+	call.header, call.height = out, number
+	return call
 }
 
 // HeaderByTag asks for the Latest or the Finalized header.
@@ -91,7 +96,7 @@ func logs(filter chain.Filter, query logQuery, out *[]chain.Log) *Call {
 			topics[i], query.Topics = allowed, topics[:i+1]
 		}
 	}
-	call := newCall(methodLogs, '[', out, (*decoder).logs, query)
+	call := newCall(MethodLogs, '[', out, (*decoder).logs, query)
 	call.reset = func() { *out = (*out)[:0] }
 	return call
 }

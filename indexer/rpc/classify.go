@@ -24,6 +24,7 @@ var wordings = []struct {
 }{
 	{RateLimited, anyOf(`rate.?limit`, `rate exceeded`, `request rate`, `per (second|minute)`, `/(second|minute)`,
 		`over capacity`, `throttl`, `code: 1015`)},
+	{NullRound, anyOf(`null round`)},
 	{BatchTooLarge, anyOf(`batch`)},
 	{RateLimited, anyOf(`too many (concurrent )?requests`)},
 	{FilterTooLarge, anyOf(`(max|maximum|too many|number of) (\d+ )?(addresses|topics)`, `(addresses|topics) (limit|exceed)`)},
@@ -51,8 +52,9 @@ const (
 )
 
 var (
-	revertWords = anyOf(`revert`, `invalid opcode`, `invalidfeopcode`, `out ?of ?gas`, `invalid jump`, `stack underflow`,
-		`vm execution error`, `gas required exceeds`)
+	revertWords = anyOf(`revert`, `invalid opcode`, `invalidfeopcode`, `out ?of ?gas`, `invalid ?jump`, `stack ?(under|over)flow`,
+		`stack limit reached`, `return data out of bounds`, `gas uint64 overflow`, `write protection`, `max call depth`,
+		`vm execution error`, `evm error`, `gas required exceeds`)
 	statedRange = anyOf(`(?:up to|limited to)(?: a)?(?: 0 -)? `+count, `ranges? over `+count, `> `+count+`\)`,
 		`(?:limit|max|maximum|distance|filter|requested blocks)(?: block range| range| allowed)?(?: is set to| is| of|:)? `+count)
 	statedBatch    = anyOf(`(?:more than|max|maximum|limit|limited to|up to)(?: batch| size| is| of|:)* ` + count)

@@ -96,7 +96,7 @@ func TestWordings(t *testing.T) {
 		"execution reverted":                               {Kind: Unknown},
 	} {
 		want.message, want.status = message, http.StatusOK
-		assert.Equal(t, &want, classify(refusal{method: methodLogs, status: http.StatusOK, message: message}))
+		assert.Equal(t, &want, classify(refusal{method: MethodLogs, status: http.StatusOK, message: message}))
 	}
 }
 

@@ -20,6 +20,8 @@ import (
 type Config struct {
 	Name, URL, WSURL string
 	Headers          http.Header
+	// ChainID, unless 0, is the chain that the WebSocket must be on. No probe goes that way.
+	ChainID uint64
 	// MaxRequestsPerSecond counts calls, not HTTP requests. At 0 there is no limit until one is learnt.
 	MaxRequestsPerSecond int
 	Budget               *Budget

@@ -34,6 +34,11 @@ func (c *Client) Do(ctx context.Context, calls ...*Call) error {
 		_ = pieces.Wait()
 	}
 	for _, call := range calls {
+		if call.header != nil && failedAs(NullRound)(call) {
+			c.bridge(ctx, call)
+		}
+	}
+	for _, call := range calls {
 		if call.Err != nil {
 			if err := ctx.Err(); err != nil {
 				return err

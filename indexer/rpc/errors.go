@@ -26,6 +26,7 @@ const (
 	Timeout                    // the endpoint gave up, or fell silent
 	BeyondHead                 // the node does not have the block yet
 	NotFound                   // a null result, or words to that effect
+	NullRound                  // the chain has no block at that height
 	Pruned                     // the node no longer has the block or its state
 	Auth                       // the key or the plan does not allow it
 	Unsupported                // no such method, or not in this form
@@ -40,7 +41,7 @@ var kindNames = [...]string{
 	FilterTooLarge: "filter_too_large", BatchTooLarge: "batch_too_large", RateLimited: "rate_limited",
 	Timeout: "timeout", BeyondHead: "beyond_head", NotFound: "not_found", Pruned: "pruned", Auth: "auth",
 	Unsupported: "unsupported", Reverted: "reverted", Unreachable: "unreachable", BudgetSpent: "budget_spent",
-	Canceled: "canceled",
+	Canceled: "canceled", NullRound: "null_round",
 }
 
 // String is fit for a metric label.
@@ -94,6 +95,16 @@ func (e *Error) Summary() string {
 		text += ": " + e.detail
 	}
 	return text
+}
+
+// Refused reports whether a node looked at the call and said no.
+func (e *Error) Refused() bool {
+	switch e.Kind {
+	case RateLimited, Timeout, Unreachable, BatchTooLarge, BudgetSpent, Canceled:
+		return false
+	default:
+		return true
+	}
 }
 
 // Unwrap returns the context's or the meter's error, if one ended the call.

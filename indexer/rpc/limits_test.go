@@ -92,14 +92,14 @@ func TestRetriesKeepTheOrder(t *testing.T) {
 				switch seen = append(seen, r.Method); {
 				case len(seen) == 1:
 					return r.refusal("rate limit")
-				case r.Method == methodLogs:
+				case r.Method == MethodLogs:
 					return r.result("[]")
 				}
 				return seven(r)
 			})
 		}))
 		require.NoError(t, client.Do(t.Context(), anyLogs(new([]chain.Log)), heights(1)[0]))
-		assert.Equal(t, []string{methodLogs, "eth_blockNumber", methodLogs, "eth_blockNumber"}, seen)
+		assert.Equal(t, []string{MethodLogs, "eth_blockNumber", methodLogs, "eth_blockNumber"}, seen)
 	})
 }
 

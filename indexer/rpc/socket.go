@@ -3,6 +3,7 @@ package rpc
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"net/http"
 	"time"
 
@@ -91,15 +92,35 @@ func (c *Client) subscribe(ctx context.Context, params string) (*websocket.Conn,
 		return nil, unreachable(err)
 	}
 	conn.SetReadLimit(largestNotice)
-	request := encodeRequest([]*Call{{method: methodSubscribe, params: []byte(params)}})
-	var failure *Error
-	if err := conn.Write(ctx, websocket.MessageText, request); err != nil {
-		failure = unreachable(err)
-	} else if _, failure = readMessage(ctx, conn); failure == nil {
-		return conn, nil
+	failure := c.checkChain(ctx, conn)
+	if failure == nil {
+		_, failure = ask(ctx, conn, &Call{method: methodSubscribe, params: []byte(params)})
 	}
-	_ = conn.CloseNow()
-	return nil, failure
+	if failure != nil {
+		_ = conn.CloseNow()
+		return nil, failure
+	}
+	return conn, nil
+}
+
+// checkChain fails if the socket names another chain. One that takes nothing but subscriptions passes.
+func (c *Client) checkChain(ctx context.Context, conn *websocket.Conn) *Error {
+	if c.config.ChainID == 0 {
+		return nil
+	}
+	var id uint64
+	call := ChainID(&id)
+	if result, failure := ask(ctx, conn, call); failure != nil || call.read(bytesDecoder(result)) != nil || id == c.config.ChainID {
+		return nil
+	}
+	return &Error{Kind: Unsupported, detail: fmt.Sprintf("the WebSocket serves chain %d, not chain %d; correct its URL", id, c.config.ChainID)}
+}
+
+func ask(ctx context.Context, conn *websocket.Conn, call *Call) ([]byte, *Error) {
+	if err := conn.Write(ctx, websocket.MessageText, encodeRequest([]*Call{call})); err != nil {
+		return nil, unreachable(err)
+	}
+	return readMessage(ctx, conn)
 }
 
 func pingUntilDead(ctx context.Context, conn *websocket.Conn) {
@@ -115,7 +136,7 @@ func pingUntilDead(ctx context.Context, conn *websocket.Conn) {
 	}
 }
 
-// readMessage returns what the next message announces, if anything.
+// readMessage returns what the next message answers or announces, if anything.
 func readMessage(ctx context.Context, conn *websocket.Conn) ([]byte, *Error) {
 	_, text, err := conn.Read(ctx)
 	if ctx.Err() != nil {
@@ -124,8 +145,8 @@ func readMessage(ctx context.Context, conn *websocket.Conn) ([]byte, *Error) {
 		return nil, unreachable(err)
 	}
 	var message struct {
-		Error  json.RawMessage
-		Params struct{ Result json.RawMessage }
+		Error, Result json.RawMessage
+		Params        struct{ Result json.RawMessage }
 	}
 	var refused *refusal
 	if err = json.Unmarshal(text, &message); err == nil && message.Error != nil {
@@ -136,6 +157,8 @@ func readMessage(ctx context.Context, conn *websocket.Conn) ([]byte, *Error) {
 		return nil, malformed(err)
 	case refused != nil:
 		return nil, classify(*refused)
+	case message.Result != nil:
+		return message.Result, nil
 	}
 	return message.Params.Result, nil
 }

@@ -99,7 +99,7 @@ func TestRetriesKeepTheOrder(t *testing.T) {
 			})
 		}))
 		require.NoError(t, client.Do(t.Context(), anyLogs(new([]chain.Log)), heights(1)[0]))
-		assert.Equal(t, []string{MethodLogs, "eth_blockNumber", methodLogs, "eth_blockNumber"}, seen)
+		assert.Equal(t, []string{MethodLogs, "eth_blockNumber", MethodLogs, "eth_blockNumber"}, seen)
 	})
 }
 

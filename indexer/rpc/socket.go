@@ -3,6 +3,7 @@ package rpc
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"time"
@@ -141,6 +142,8 @@ func readMessage(ctx context.Context, conn *websocket.Conn) ([]byte, *Error) {
 	_, text, err := conn.Read(ctx)
 	if ctx.Err() != nil {
 		return nil, &Error{Kind: Timeout, detail: "the socket does not answer"}
+	} else if errors.Is(err, websocket.ErrMessageTooBig) {
+		return nil, &Error{Kind: Unreachable, detail: fmt.Sprintf("a message is over %d MiB", largestNotice>>20)}
 	} else if err != nil {
 		return nil, unreachable(err)
 	}

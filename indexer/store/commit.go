@@ -71,18 +71,18 @@ func (s *Store) Transact(ctx context.Context, work func(*pgx.Conn) error) error 
 		if err := work(t.Conn.Conn()); err != nil {
 			return err
 		}
-		t.fence(`SELECT FROM @._state WHERE epoch = $1 FOR SHARE`)
+		t.fence(`SELECT xmin FROM @._state WHERE epoch = $1 FOR SHARE`, nil)
 		return t.finish(ctx)
 	})
 }
 
-// fence queues a statement that locks _state and returns its row if the epoch is $1. If it returns none, the batch
-// fails in the server before its COMMIT, which spares a round trip under the lock.
-func (t *tx) fence(lock string, args ...any) {
+// fence queues a statement that locks _state and returns its xmin, for version, if the epoch is $1. If it returns none,
+// the batch fails in the server before its COMMIT, which spares a round trip under the lock.
+func (t *tx) fence(lock string, version any, args ...any) {
 	const divisionByZero = "22012"
-	guard := t.store.sql(`WITH ours AS (` + lock + `) SELECT 1 / count(*) FROM ours`)
+	guard := t.store.sql(`WITH ours AS (` + lock + `) SELECT 1 / count(*), max(xmin::text::bigint) FROM ours`)
 	t.last.Queue(guard, append([]any{t.store.epoch}, args...)...).QueryRow(func(row pgx.Row) error {
-		err := row.Scan(nil)
+		err := row.Scan(nil, version)
 		if pg.HasCode(err, divisionByZero) {
 			return ErrFenced
 		}
@@ -122,8 +122,9 @@ func (t *tx) commit(ctx context.Context, change func(*Ledger) error) error {
 	if next.Started {
 		top, final = &next.Top.Number, &next.Final.Number
 	}
-	t.fence(`UPDATE @._state SET head = $2, top = $3, final = $4, violation = $5 WHERE epoch = $1 RETURNING epoch`,
-		next.Head, top, final, next.Violation)
+	// Behind a pooler, a replica that lacks the last commits can take over and break no connection. The row's xmin shows that.
+	t.fence(`UPDATE @._state SET head = $2, top = $3, final = $4, violation = $5 WHERE epoch = $1 AND xmin::text::bigint = $6 RETURNING xmin`,
+		&next.version, next.Head, top, final, next.Violation, previous.version)
 	t.saveAudits(previous, next)
 	t.saveCovers(previous, next)
 	t.saveCheckpoints(previous, next)

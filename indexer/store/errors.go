@@ -10,8 +10,8 @@ import (
 )
 
 var (
-	// ErrFenced means that another writer has taken the schema over.
-	ErrFenced = errors.New("another indexer has taken over this schema")
+	// ErrFenced means that another writer has taken the schema over, or that it is no longer as this one left it.
+	ErrFenced = errors.New("another indexer has taken over this schema, or the database has lost its last commits")
 	// ErrStale means that what a batch was fetched for has changed. Nothing was written, and a new fetch will do.
 	ErrStale = errors.New("the ledger changed while the batch was fetched")
 )

@@ -31,6 +31,8 @@ type Ledger struct {
 	accounts map[string]*Account
 	// setbacks counts the times that stored blocks came into doubt, which fetches under way may have relied on.
 	setbacks int
+	// version is the transaction that last wrote _state.
+	version  int64
 	outdated chan struct{}
 }
 

@@ -42,6 +42,8 @@ func (s *Store) Load(ctx context.Context) error {
 }
 
 func (s *Store) loadState(batch *pgx.Batch, l *Ledger) {
+	forEach(batch, s.sql(`SELECT xmin::text::bigint FROM @._state`), []any{&l.version}, func() error { return nil })
+
 	var top, final []byte
 	forEach(batch, s.sql(`
 		SELECT head, violation, top, t.block_hash, final, f.block_hash

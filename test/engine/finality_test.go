@@ -60,6 +60,7 @@ func TestFailsOverToAnEndpointWithoutTheTag(t *testing.T) {
 	w.exact(ix)
 	ix.AwaitRows(finalized, "12")
 	tagged.Set(with(faults{Down: true}))
+	ix.AwaitOutput("no endpoint serves the finalized tag")
 	w.MineEmpty(300)
 	w.exact(ix)
 	ix.AwaitRows(finalized, "192")

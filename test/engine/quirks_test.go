@@ -131,9 +131,7 @@ func TestAWebSocketOnAnotherChainIsNotFollowed(t *testing.T) {
 	stranger.MineEmpty(100)
 	socket := stranger.Endpoint()
 	ix := w.start(only(w.Endpoint(), "wsURL: "+strconv.Quote(socket.WSURL())))
-	ix.Await(func() error {
-		return expect(strings.Contains(ix.Output(), "serves chain 5, not chain 31337"), "a warning")
-	})
+	ix.AwaitOutput("serves chain 5, not chain 31337")
 	w.exact(ix)
 	assert.Zero(t, socket.Count("eth_subscribe"))
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/chainindexer/chainindexer/test/fakechain"
+	"github.com/chainindexer/chainindexer/test/harness"
 )
 
 // Ethereum's preset would make final what is 128 blocks deep. This chain has not finalized for 300.
@@ -26,7 +27,7 @@ func TestATagThatGoesMissingOverARestartMakesNothingFinal(t *testing.T) {
 
 	ix.Start()
 	ix.Await(func() error {
-		return expect(strings.Count(ix.Output(), "no endpoint serves the finalized tag") == 2, "a warning")
+		return harness.Expect(strings.Count(ix.Output(), "no endpoint serves the finalized tag") == 2, "a warning")
 	})
 	w.MineEmpty(130)
 	ix.AwaitRows(finalized, "407")

@@ -12,6 +12,7 @@ import (
 
 	"github.com/chainindexer/chainindexer/indexer/chain"
 	"github.com/chainindexer/chainindexer/test/fakechain"
+	"github.com/chainindexer/chainindexer/test/harness"
 )
 
 func TestFieldsAreNotLeftNullByAnAnswerThatLacksThem(t *testing.T) {
@@ -34,7 +35,7 @@ func TestFieldsAreNotLeftNullByAnAnswerThatLacksThem(t *testing.T) {
 	sparing.Store(true) // the audit, which would take the answer, is over
 	w.sync(`contracts: [{name: token, addresses: [%q], abi: {standard: erc20}, transactionFields: [from, status]}]`, usdc)
 	require.True(t, gutted.Load() && emptied.Load())
-	w.expect(`SELECT hex(tx_from), tx_status FROM token_transfer`, hex(carol)+"|1")
+	w.expect(`SELECT hex(tx_from), tx_status FROM token_transfer`, harness.Hex(carol)+"|1")
 }
 
 func TestReceiptFieldsFromAPlanThatWithholdsBlockReceipts(t *testing.T) {

@@ -48,6 +48,8 @@ type probe struct {
 	capped bool
 	// overtaken counts the waves in which the head turned out to have reached what was asked for.
 	overtaken int
+	// spurned counts the waves in a row whose controls were refused.
+	spurned int
 	// obstacle is why the last inconclusive round proved nothing.
 	obstacle error
 }

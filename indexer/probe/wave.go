@@ -13,6 +13,9 @@ import (
 // behind it lag and the one that answered does not.
 const rereadWaves, rereadsAtOnce = 4, 10
 
+// laggingWaves is how often controls may be refused as if past the head, before their width is suspected instead.
+const laggingWaves = 3
+
 // wave runs some rounds at once, counts them, and adapts the next ones to what they met.
 func (p *probe) wave(ctx context.Context, size int) {
 	newRound, adapt := p.rangeRound, p.narrow
@@ -48,10 +51,12 @@ func (p *probe) wave(ctx context.Context, size int) {
 	p.count(rounds, p.confirmHead(ctx, rounds))
 
 	if slices.ContainsFunc(rounds, func(r *round) bool { return succeeded(r.control) }) {
+		p.spurned = 0
 		return
 	}
 	if i := slices.IndexFunc(rounds, func(r *round) bool { return refused(r.control) }); i >= 0 {
-		if refusal := rounds[i].control.Err; refusal.Kind != rpc.BeyondHead && refusal.Kind != rpc.NotFound {
+		p.spurned++
+		if refusal := rounds[i].control.Err; refusal.Kind != rpc.BeyondHead && refusal.Kind != rpc.NotFound || p.spurned > laggingWaves {
 			adapt(ctx, refusal)
 		}
 	}

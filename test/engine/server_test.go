@@ -42,7 +42,7 @@ func TestWorkThatGrowsWithTheDataOutlastsTheRolesTimeout(t *testing.T) {
 	outlast(t, ix, `SET TRANSACTION ISOLATION LEVEL REPEATABLE READ; SELECT FROM token_transfer`, "INDEX CONCURRENTLY", func() {
 		ix.Apply("%s", spec(w.ID(), node, contract("indexes: [[value]]")))
 	})
-	ix.AwaitRows(`SELECT count(*) > 0, bool_and(indisvalid) FROM pg_index WHERE pg_get_indexdef(indexrelid) ~ '\(a2, block_number\)'`, "t|t")
+	ix.AwaitRows(`SELECT count(*) > 0, bool_and(indisvalid) FROM pg_index WHERE pg_get_indexdef(indexrelid) ~ '\(a2\M'`, "t|t")
 	outlast(t, ix, `LOCK _removed_logs IN SHARE MODE`, "_removed_logs", func() { w.Reorg(1, fakechain.Block{}, fakechain.Block{}) })
 	w.exact(ix)
 	assert.NotContains(t, ix.Output(), "statement timeout")

@@ -5,10 +5,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
-	"reflect"
-	"strings"
 	"sync"
 	"time"
 
@@ -17,19 +14,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/chainindexer/chainindexer/api/v1alpha1"
-	"github.com/chainindexer/chainindexer/indexer/chain"
-	"github.com/chainindexer/chainindexer/indexer/fetch"
-	"github.com/chainindexer/chainindexer/indexer/ingest"
 	"github.com/chainindexer/chainindexer/indexer/metrics"
-	"github.com/chainindexer/chainindexer/indexer/plan"
-	"github.com/chainindexer/chainindexer/indexer/probe"
-	"github.com/chainindexer/chainindexer/indexer/rpc"
 	"github.com/chainindexer/chainindexer/indexer/server"
 	"github.com/chainindexer/chainindexer/indexer/store"
 )
-
-// sampledCallsPerDay is the default budget for audit and repair in the mode Sampled.
-const sampledCallsPerDay = 20_000
 
 // errRestart ends a session so that the next begins at once.
 var errRestart = errors.New("the session is to begin again")
@@ -65,16 +53,6 @@ type Engine struct {
 	conditions []metav1.Condition
 }
 
-// setup is a checked spec, and the endpoints that go with it.
-type setup struct {
-	ci     *v1alpha1.ChainIndexer
-	plan   *plan.Plan
-	pool   *fetch.Pool
-	config ingest.Config
-	// requests are those of the annotations.
-	requests []v1alpha1.Request
-}
-
 // New checks a resource whose references have been resolved. It makes no connection.
 func New(ci *v1alpha1.ChainIndexer, options Options) (*Engine, error) {
 	options.Log = cmp.Or(options.Log, slog.Default())
@@ -93,62 +71,6 @@ func New(ci *v1alpha1.ChainIndexer, options Options) (*Engine, error) {
 		options.Registry.MustRegister(statusCollector{e})
 	}
 	return e, nil
-}
-
-func (e *Engine) prepare(ci *v1alpha1.ChainIndexer, current *setup) (*setup, error) {
-	spec := &ci.Spec
-	if spec.Database == nil || spec.Database.URL == "" {
-		return nil, errors.New("there is no database to write to")
-	}
-	p, err := plan.New(spec)
-	if err != nil {
-		return nil, err
-	}
-	if err := checkSinks(spec, p); err != nil {
-		return nil, err
-	}
-	if err := checkSignals(spec, p); err != nil {
-		return nil, err
-	}
-	requests, err := ci.Requests()
-	if err != nil {
-		return nil, err
-	}
-	if _, err := store.Config(spec.Database.URL, store.WithCA(spec.Database.CA)); err != nil {
-		return nil, err
-	}
-	preset := chain.PresetFor(uint64(spec.ChainID))
-	s := &setup{ci: ci, plan: p, requests: requests, config: ingest.Config{
-		Preset: preset, HeadDepth: preset.HeadDepth, Full: spec.Verification.Mode == v1alpha1.VerifyFull,
-		Concurrency: int(spec.Backfill.Concurrency), Once: e.Once, Metrics: e.metrics, Log: e.Log,
-	}}
-	if spec.Backfill.Workers > 0 {
-		s.config.Setup = setupDigest(spec)
-	}
-	if spec.HeadDepth != nil {
-		s.config.HeadDepth = uint64(*spec.HeadDepth)
-	}
-	if spec.LogChunk != nil {
-		s.config.LogChunk = uint64(*spec.LogChunk)
-	}
-	if spec.PollInterval != nil {
-		s.config.PollInterval = spec.PollInterval.Duration
-	}
-	calls := spec.Verification.CallsPerDay
-	if calls == 0 && !s.config.Full {
-		calls = sampledCallsPerDay
-	}
-	s.config.Budget = rpc.NewBudget(calls)
-	for _, endpoint := range spec.Endpoints {
-		s.config.Endpoints = append(s.config.Endpoints, endpoint.Name)
-	}
-	if current != nil && current.ci.Spec.ChainID == spec.ChainID && reflect.DeepEqual(current.ci.Spec.Endpoints, spec.Endpoints) {
-		s.pool = current.pool // with its verdicts and all that it has learnt
-	} else if s.pool, err = fetch.New(preset, spec.Endpoints, e.metrics, e.Log); err != nil {
-		return nil, err
-	}
-	s.config.ReserveForHead(s.pool, preset.BlockTime)
-	return s, nil
 }
 
 // Update puts an edited resource in force, at the cost of only its difference. If it cannot be, the present one stays.
@@ -239,53 +161,4 @@ type fatalError struct{ error }
 func isFatal(err error) bool {
 	_, fatal := errors.AsType[fatalError](err)
 	return fatal
-}
-
-// awaitHopeless returns an error if all endpoints fail their probes in a way that calls for ending the run:
-// on the wrong chain or, with Once, for any reason that waiting does not mend.
-func (e *Engine) awaitHopeless(ctx context.Context, pool *fetch.Pool) error {
-	for !e.Supervised {
-		verdicts, changed := pool.Verdicts()
-		var reasons []string
-		for _, v := range verdicts {
-			if v.Ready {
-				return nil
-			}
-			if v.Reason == probe.WrongChain || e.Once && (fetch.Conclusive(v.Reason) || v.Reason == probe.Unreachable) {
-				reasons = append(reasons, fmt.Sprintf("%s: %s: %s", v.Name, v.Reason, v.Message))
-			}
-		}
-		if len(reasons) == len(verdicts) {
-			return fatalError{fmt.Errorf("no endpoint can be used. %s", strings.Join(reasons, ". "))}
-		}
-		select {
-		case <-ctx.Done():
-			return nil
-		case <-changed:
-		}
-	}
-	return nil
-}
-
-// prober keeps one pool's probes running across sessions.
-type prober struct {
-	pool    *fetch.Pool
-	cancel  context.CancelFunc
-	running sync.WaitGroup
-}
-
-func (p *prober) watch(ctx context.Context, pool *fetch.Pool) {
-	if pool != p.pool {
-		p.stop()
-		ctx, p.cancel = context.WithCancel(ctx)
-		p.pool = pool
-		p.running.Go(func() { pool.Run(ctx) })
-	}
-}
-
-func (p *prober) stop() {
-	if p.cancel != nil {
-		p.cancel()
-	}
-	p.running.Wait()
 }

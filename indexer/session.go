@@ -4,14 +4,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
 	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/chainindexer/chainindexer/api/v1alpha1"
-	"github.com/chainindexer/chainindexer/indexer/fetch"
 	"github.com/chainindexer/chainindexer/indexer/ingest"
 	"github.com/chainindexer/chainindexer/indexer/plan"
 	"github.com/chainindexer/chainindexer/indexer/pools"
@@ -40,17 +38,6 @@ type session struct {
 	pace                      pace
 	overview                  store.Overview
 	sinks                     map[string]v1alpha1.SinkStatus
-}
-
-// notes is what a writer leaves in the database for the next.
-type notes struct {
-	Traits fetch.Traits     `json:"traits"`
-	Spent  map[string]spent `json:"spent"`
-}
-
-type spent struct {
-	Day   time.Time `json:"day"`
-	Calls int64     `json:"calls"`
 }
 
 func (s *session) run(parent context.Context) (err error) {
@@ -115,64 +102,6 @@ func (s *session) observe(ctx context.Context) {
 		select {
 		case <-ctx.Done():
 		case <-time.After(4 * pulse):
-		}
-	}
-}
-
-// lead waits for the lease, and takes over what the last writer had learnt and spent.
-func (s *session) lead(ctx context.Context) error {
-	var left notes
-	for waiting := false; ; waiting = true {
-		if leading, err := s.store.TryLead(ctx, s.holder, &left); err != nil {
-			return err
-		} else if leading {
-			break
-		}
-		if !waiting {
-			// A rollout must not replace a writer that works with one whose spec the database will refuse.
-			if err := s.store.Check(ctx, s.setup.plan, s.settings(nil)); err != nil {
-				return err
-			}
-			s.publish(func() { s.standby, s.checked, s.blocked = true, true, "" })
-			s.Log.Info("another indexer is writing this schema; standing by")
-		}
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case s.update = <-s.updates:
-			return errRestart
-		case <-time.After(pulse):
-		}
-	}
-	s.publish(func() { s.standby = false })
-	s.setup.pool.Learn(left.Traits)
-	for name, budget := range s.setup.config.Budgets(s.setup.pool) {
-		budget.Restore(left.Spent[name].Day, left.Spent[name].Calls)
-	}
-	return nil
-}
-
-func (s *session) notes() notes {
-	n := notes{Traits: s.setup.pool.Learn(fetch.Traits{}), Spent: map[string]spent{}}
-	for name, budget := range s.setup.config.Budgets(s.setup.pool) {
-		day, calls := budget.Spent()
-		n.Spent[name] = spent{day, calls}
-	}
-	return n
-}
-
-func (s *session) holdLease(ctx context.Context) error {
-	for {
-		select {
-		case <-ctx.Done():
-			return nil
-		case <-time.After(store.LeaseTerm / 4):
-		}
-		// A server that has vanished without a word must not leave us waiting on it for ever.
-		renewal, cancel := context.WithTimeout(ctx, 10*store.LeaseTerm)
-		err := s.store.Renew(renewal, s.holder, store.LeaseTerm, s.notes())
-		if cancel(); err != nil {
-			return err
 		}
 	}
 }
@@ -249,31 +178,4 @@ func (s *session) settings(latest map[string]uint64) store.Settings {
 		settings.URLDigests[endpoint.Name] = plan.Digest(endpoint.URL)
 	}
 	return settings
-}
-
-// resolveLatest gives the contracts that start at `latest` their first block, if they are new or pools.history has changed.
-func (s *session) resolveLatest(ctx context.Context) error {
-	l := s.store.Ledger()
-	unresolved := slices.DeleteFunc(slices.Clone(s.setup.plan.Contracts), func(c *plan.Contract) bool { return !l.Account(c).NeedsStart(c) })
-	if len(unresolved) == 0 {
-		return nil
-	}
-	for logged := (time.Time{}); ; {
-		if err := s.setup.pool.AwaitReady(ctx); err != nil {
-			return err
-		}
-		starts, err := s.startBlocks(ctx, unresolved)
-		if err == nil {
-			return s.store.Apply(ctx, s.setup.plan, s.settings(starts))
-		}
-		if ctx.Err() == nil && time.Since(logged) > 10*time.Second {
-			logged = time.Now()
-			s.Log.Warn("cannot find the first block to index; will try again", "error", store.Describe(err))
-		}
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(pulse):
-		}
-	}
 }

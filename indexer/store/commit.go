@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"strings"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -97,6 +98,15 @@ func (t *tx) finish(ctx context.Context) error {
 }
 
 func (t *tx) queue(format string, args ...any) { t.last.Queue(t.store.sql(format), args...) }
+
+// run sends statements that take no arguments in one round trip.
+func (t *tx) run(ctx context.Context, statements []string) error {
+	if len(statements) == 0 {
+		return nil
+	}
+	_, err := t.Exec(ctx, strings.Join(statements, ";\n"))
+	return err
+}
 
 // commit applies change, if any, to a copy of the ledger, and stores the difference along with the transaction's work.
 // After an error in the commit itself its fate is unknown, so the writer must load the ledger again.

@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/chainindexer/chainindexer/test/must"
 )
 
 const tokenJSON = `[
@@ -20,7 +22,7 @@ const tokenJSON = `[
 ]`
 
 func TestJSONAsPeopleHaveIt(t *testing.T) {
-	quoted := string(must(json.Marshal(tokenJSON)))
+	quoted := string(must.Get(json.Marshal(tokenJSON)))
 	for name, text := range map[string]string{
 		"a bare array":   tokenJSON,
 		"from Windows":   "\ufeff" + strings.ReplaceAll(tokenJSON, "\n", "\r\n") + "\r\n",
@@ -37,14 +39,14 @@ func TestJSONAsPeopleHaveIt(t *testing.T) {
 	} {
 		abi, err := Load(Source{JSON: text})
 		require.NoError(t, err, name)
-		require.Equal(t, []*Event{must(ParseEvent(transfer))}, abi.Events, name)
+		require.Equal(t, []*Event{must.Get(ParseEvent(transfer))}, abi.Events, name)
 		_, err = abi.Select([]string{"transfer"})
 		require.ErrorContains(t, err, "transfer is a function, not an event", name)
 	}
 }
 
 func TestTuplesInJSON(t *testing.T) {
-	abi := must(Load(Source{JSON: `[{"type":"event","name":"E","anonymous":true,"inputs":[{"name":null,"type":"tuple[2][]",
+	abi := must.Get(Load(Source{JSON: `[{"type":"event","name":"E","anonymous":true,"inputs":[{"name":null,"type":"tuple[2][]",
 		"components":[{"name":"a","type":"uint"},{"name":"b","type":"tuple","components":[{"type":"bool"}]}]}]}]`}))
 	require.Equal(t, "E((uint256 a,(bool) b)[2][]) anonymous", abi.Events[0].Layout)
 }
@@ -59,6 +61,7 @@ func TestBadSources(t *testing.T) {
 		"not valid JSON: line 2":    {JSON: "[\n{type: 1}]"},
 		"unexpected end":            {JSON: " "},
 		"source code not verified":  {JSON: `{"status":"0","result":"Contract source code not verified"}`},
+		`has the type "Event"`:      {JSON: `[{"type":"Event","name":"E","inputs":[]}]`},
 		"whole project":             {JSON: `{"contracts":{}}`},
 		`an object with "abi"`:      {JSON: `{"name":"package"}`},
 		`"null" where an ABI`:       {JSON: `{"abi":null}`},
@@ -83,9 +86,9 @@ var typedSignatures = map[string]string{
 
 func TestSignaturesAsPeopleTypeThem(t *testing.T) {
 	for signature, layout := range typedSignatures {
-		require.Equal(t, layout, must(ParseEvent(signature)).Layout)
+		require.Equal(t, layout, must.Get(ParseEvent(signature)).Layout)
 	}
-	e := must(ParseEvent(transfer))
+	e := must.Get(ParseEvent(transfer))
 	require.Equal(t, "Transfer(address,address,uint256)", e.Signature)
 	require.Equal(t, "0xddf252ad1be2c89b69c2b068fc378daa952ba7f163c4a11628f55a4df523b3ef", e.Topic0.Hex())
 	require.Equal(t, []Column{
@@ -137,20 +140,20 @@ func TestStandards(t *testing.T) {
 	}
 	require.Len(t, Standards(), len(topics))
 	for name, prefix := range topics {
-		events := must(Load(Source{Standard: name})).Events
+		events := must.Get(Load(Source{Standard: name})).Events
 		require.True(t, slices.ContainsFunc(events, func(e *Event) bool { return e.Topic0.Hex()[:10] == prefix }), name)
 	}
-	_, err := must(Load(Source{Standard: "erc4626"})).Select([]string{"transfer"})
+	_, err := must.Get(Load(Source{Standard: "erc4626"})).Select([]string{"transfer"})
 	require.EqualError(t, err, "transfer is a function, not an event; the events are Approval, Deposit, Transfer, Withdraw")
 }
 
 func TestSelect(t *testing.T) {
-	abi := must(Load(Source{Signatures: []string{"Paused(string,bool)", "Ping()", "Paused(address indexed,string,bool)"}}))
+	abi := must.Get(Load(Source{Signatures: []string{"Paused(string,bool)", "Ping()", "Paused(address indexed,string,bool)"}}))
 	long, short, ping := abi.Events[0], abi.Events[1], abi.Events[2]
-	require.Equal(t, abi.Events, must(abi.Select(nil)))
-	require.Equal(t, []*Event{long, short}, must(abi.Select([]string{"Paused", "Paused(string,bool)"})))
-	require.Equal(t, []*Event{short, ping}, must(abi.Select([]string{"Ping", "Paused(string, bool)"})))
-	require.Equal(t, []*Event{long}, must(abi.Select([]string{"Paused(address,string,bool)"})))
+	require.Equal(t, abi.Events, must.Get(abi.Select(nil)))
+	require.Equal(t, []*Event{long, short}, must.Get(abi.Select([]string{"Paused", "Paused(string,bool)"})))
+	require.Equal(t, []*Event{short, ping}, must.Get(abi.Select([]string{"Ping", "Paused(string, bool)"})))
+	require.Equal(t, []*Event{long}, must.Get(abi.Select([]string{"Paused(address,string,bool)"})))
 
 	_, err := abi.Select([]string{"paused"})
 	require.EqualError(t, err, `the ABI has no event "paused"; its events are Paused, Ping`)

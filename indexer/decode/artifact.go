@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -128,6 +129,8 @@ func (a *ABI) addEntry(e entry, depth int) error {
 		return a.add(event)
 	case cmp.Or(e.Type, "function") == "function": // the default in old ABIs
 		a.functions = append(a.functions, e.Name)
+	case !slices.Contains([]string{"error", "constructor", "fallback", "receive"}, e.Type):
+		return fmt.Errorf("entry %s has the type %s; expected event, function, error, constructor, fallback or receive", quote(e.Name), quote(e.Type))
 	}
 	return nil
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/chainindexer/chainindexer/indexer/chain"
+	"github.com/chainindexer/chainindexer/test/must"
 )
 
 func TestConditions(t *testing.T) {
@@ -30,8 +31,8 @@ func TestConditions(t *testing.T) {
 		{"uint8", []string{"9", "1"}, "", "5", list{"1"}, list{"2", "9"}},
 	} {
 		for _, mark := range []string{"", " indexed"} {
-			e := must(ParseEvent("E(string," + c.solidity + mark + ")"))
-			condition := must(e.Condition(1, c.in, c.low, c.high))
+			e := must.Get(ParseEvent("E(string," + c.solidity + mark + ")"))
+			condition := must.Get(e.Condition(1, c.in, c.low, c.high))
 			require.Equal(t, mark != "" && c.in != nil, condition.Topics != nil)
 			filter := chain.Filter{Topics: [chain.MaxTopics][]chain.Hash{1: condition.Topics}}
 			for _, value := range c.passes {
@@ -47,13 +48,13 @@ func TestConditions(t *testing.T) {
 }
 
 func TestConditionsOnStringsAndBytes(t *testing.T) {
-	e := must(ParseEvent("E(string indexed, bytes indexed, string, bytes)"))
+	e := must.Get(ParseEvent("E(string indexed, bytes indexed, string, bytes)"))
 	logWith := func(text string) *chain.Log {
 		hash := crypto.Keccak256Hash([]byte(text)).Hex()
 		return logOf(e, hash, hash, text, fmt.Sprintf("0x%x", text))
 	}
 	for column, value := range []string{"hi", "0x6869", "hi", "0x6869"} {
-		condition := must(e.Condition(column, []string{value}, "", ""))
+		condition := must.Get(e.Condition(column, []string{value}, "", ""))
 		require.True(t, condition.Holds(logWith("hi")))
 		require.False(t, condition.Holds(logWith("hi\x00")))
 	}
@@ -76,7 +77,7 @@ func TestBadConditions(t *testing.T) {
 		{"bytes", "0x123", "", "", "odd number"},
 		{"uint8[] indexed", "1", "", "", "cannot test the type uint8[]"},
 	} {
-		_, err := must(ParseEvent("E("+c.solidity+" v)")).Condition(0, []string{c.in}, c.low, c.high)
+		_, err := must.Get(ParseEvent("E("+c.solidity+" v)")).Condition(0, []string{c.in}, c.low, c.high)
 		require.ErrorContains(t, err, c.message)
 	}
 }
@@ -84,7 +85,7 @@ func TestBadConditions(t *testing.T) {
 func TestParseAddress(t *testing.T) {
 	const checksummed = "0x833589fCD6eDb6E08f4c7C32D4f71b54bdA02913"
 	for _, text := range []string{alice, checksummed, strings.ToUpper(alice), "0x" + strings.ToUpper(alice[2:])} {
-		require.Equal(t, common.HexToAddress(alice), must(ParseAddress(text)))
+		require.Equal(t, common.HexToAddress(alice), must.Get(ParseAddress(text)))
 	}
 	for text, message := range map[string]string{
 		alice[2:]:              "does not start with 0x",
@@ -99,17 +100,17 @@ func TestParseAddress(t *testing.T) {
 }
 
 func BenchmarkWatchlist(b *testing.B) {
-	e, addresses := must(ParseEvent(transfer)), make([]string, 50_000)
+	e, addresses := must.Get(ParseEvent(transfer)), make([]string, 50_000)
 	for i := range addresses {
 		addresses[i] = crypto.CreateAddress(chain.Address{}, uint64(i)).Hex()
 	}
 	b.Run("Build", func(b *testing.B) {
 		for b.Loop() {
-			must(e.Condition(0, addresses, "", ""))
+			must.Get(e.Condition(0, addresses, "", ""))
 		}
 	})
 	b.Run("Holds", func(b *testing.B) {
-		condition, log := must(e.Condition(0, addresses, "", "")), logOf(e, addresses[7], bob, "1")
+		condition, log := must.Get(e.Condition(0, addresses, "", "")), logOf(e, addresses[7], bob, "1")
 		for b.Loop() {
 			condition.Holds(log)
 		}

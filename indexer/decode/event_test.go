@@ -13,10 +13,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/chainindexer/chainindexer/indexer/chain"
+	"github.com/chainindexer/chainindexer/test/must"
 )
 
 func TestTransfersFitOnlyTheirOwnLayout(t *testing.T) {
-	events := must(Load(Source{Signatures: []string{
+	events := must.Get(Load(Source{Signatures: []string{
 		"Transfer(address,address,uint256)", transfer, "Transfer(address indexed,address indexed,uint256 indexed)",
 	}})).Events
 	require.Len(t, events, 3)
@@ -57,14 +58,14 @@ func TestMisfitsLeaveTheBufferAlone(t *testing.T) {
 		"an element that loops":    {"uint8[][]", words(32, 1, 0)},
 		"offsets that all overlap": {"uint8" + strings.Repeat("[]", 12), overlapping(12, 20)},
 	} {
-		e := must(ParseEvent("E(" + c.types + ")"))
+		e := must.Get(ParseEvent("E(" + c.types + ")"))
 		buf, err := e.AppendFields([]byte("kept"), rawLog(c.data, e.Topic0))
 		require.ErrorIs(t, err, ErrMisfit, name)
 		require.Equal(t, "kept", string(buf), name)
 		require.LessOrEqual(t, cap(buf), 64+8*len(c.data), name)
 	}
 
-	e := must(ParseEvent(transfer))
+	e := must.Get(ParseEvent(transfer))
 	for _, log := range []*chain.Log{
 		rawLog(words(1), topic(1), topic(alice), topic(bob)),
 		rawLog(words(1), e.Topic0, topic(alice), topic(-1)),
@@ -93,7 +94,7 @@ func TestSloppyLogsDecode(t *testing.T) {
 		"a shared value": {"uint8[],uint8[]", words(64, 64, 1, 7), list{list{"7"}, list{"7"}}},
 		"a gap":          {"uint8[]", words(64, -1, 1, 7), list{list{"7"}}},
 	} {
-		e := must(ParseEvent("E(" + c.types + ")"))
+		e := must.Get(ParseEvent("E(" + c.types + ")"))
 		row, err := decoded(e, rawLog(c.data, e.Topic0))
 		require.NoError(t, err, name)
 		require.Equal(t, c.want, row, name)
@@ -101,14 +102,14 @@ func TestSloppyLogsDecode(t *testing.T) {
 }
 
 func TestAnonymousEventsTakeOnlyTheirExactShape(t *testing.T) {
-	events := must(Load(Source{Signatures: []string{
+	events := must.Get(Load(Source{Signatures: []string{
 		transfer, "Note(bytes32 indexed, address indexed, address indexed, uint256) anonymous",
 	}})).Events
 	note, named := events[0], events[1]
 	require.Equal(t, []int{0, 1, 2, -1}, []int{note.Columns[0].Topic, note.Columns[1].Topic, note.Columns[2].Topic, note.Columns[3].Topic})
 
 	log := logOf(note, topic(1).Hex(), alice, bob, "7")
-	require.Equal(t, list{topic(1).Hex(), alice, bob, "7"}, must(decoded(note, log)))
+	require.Equal(t, list{topic(1).Hex(), alice, bob, "7"}, must.Get(decoded(note, log)))
 
 	log.Data = words(7, 8)
 	_, err := decoded(note, log)
@@ -118,13 +119,13 @@ func TestAnonymousEventsTakeOnlyTheirExactShape(t *testing.T) {
 }
 
 func TestAddresses(t *testing.T) {
-	e := must(ParseEvent("Made(address indexed a, address[] indexed hashed, uint8 n, address[2] pair, address newPool, address[] many)"))
+	e := must.Get(ParseEvent("Made(address indexed a, address[] indexed hashed, uint8 n, address[2] pair, address newPool, address[] many)"))
 	log := logOf(e, alice, topic(1).Hex(), "1", list{bob, alice}, bob, list{alice, alice, bob})
 	misfit := *log
 	misfit.Data = slices.Concat(words(256), log.Data[wordSize:])
 	a, b := common.HexToAddress(alice), common.HexToAddress(bob)
 	for argument, want := range map[string][]chain.Address{"a": {a}, "pair": {b, a}, "newPool": {b}, "new_pool": {b}, "many": {a, a, b}} {
-		read := must(e.Addresses(argument))
+		read := must.Get(e.Addresses(argument))
 		require.Equal(t, want, read(log), argument)
 		require.Nil(t, read(&misfit), argument)
 	}
@@ -137,9 +138,9 @@ func TestAddresses(t *testing.T) {
 func TestAppendFieldsDoesNotAllocate(t *testing.T) {
 	r, buf := rand.New(rand.NewPCG(4, 4)), make([]byte, 0, 1<<16)
 	for _, signature := range fuzzedEvents {
-		e := must(ParseEvent(signature))
+		e := must.Get(ParseEvent(signature))
 		log := logOf(e, randomRow(r, e)...)
-		require.Zero(t, testing.AllocsPerRun(10, func() { must(e.AppendFields(buf, log)) }), signature)
+		require.Zero(t, testing.AllocsPerRun(10, func() { must.Get(e.AppendFields(buf, log)) }), signature)
 	}
 }
 
@@ -156,7 +157,7 @@ func FuzzAppendFields(f *testing.F) {
 	var events []*Event
 	var oracles []abi.Arguments
 	for i, signature := range fuzzedEvents {
-		e := must(ParseEvent(signature))
+		e := must.Get(ParseEvent(signature))
 		var oracle abi.Arguments
 		for _, in := range e.inputs {
 			oracle = append(oracle, gethArgument(in.typ))
@@ -182,16 +183,16 @@ func FuzzAppendFields(f *testing.F) {
 
 func BenchmarkAppendFields(b *testing.B) {
 	const ether, zero = "1250000000000000000", "0x0000000000000000000000000000000000000000"
-	swap := must(must(Load(Source{Standard: "uniswap-v3-pool"})).Select([]string{"Swap"}))[0]
+	swap := must.Get(must.Get(Load(Source{Standard: "uniswap-v3-pool"})).Select([]string{"Swap"}))[0]
 	payment := func(amount string) list { return list{"0", zero, "0", amount, alice} }
 	for _, c := range []struct {
 		event *Event
 		row   list
 	}{
-		{must(ParseEvent(transfer)), list{alice, bob, ether}},
-		{must(ParseEvent("LargestTransfer" + transfer[len("Transfer"):])), list{alice, bob, maxUint256}},
+		{must.Get(ParseEvent(transfer)), list{alice, bob, ether}},
+		{must.Get(ParseEvent("LargestTransfer" + transfer[len("Transfer"):])), list{alice, bob, maxUint256}},
 		{swap, list{alice, bob, "-2312345678", ether, "1842951838022429395203764698189635", "21737294847328917432", "201100"}},
-		{must(ParseEvent(orderFulfilled)), list{
+		{must.Get(ParseEvent(orderFulfilled)), list{
 			fmt.Sprintf("0x%064x", 1), alice, bob, alice, list{list{"2", bob, "7341", "1"}},
 			list{payment(ether), payment("31250000000000000"), payment("62500000000000000")},
 		}},

@@ -5,13 +5,15 @@ import (
 
 	"github.com/ethereum/go-ethereum/common"
 	"github.com/stretchr/testify/require"
+
+	"github.com/chainindexer/chainindexer/test/must"
 )
 
 func TestParseFunction(t *testing.T) {
 	for _, signature := range []string{
 		"symbol() returns (string)", "function symbol() external view returns (string memory s);", "symbol()(string)",
 	} {
-		f := must(ParseFunction(signature))
+		f := must.Get(ParseFunction(signature))
 		require.Equal(t, list{"symbol", "symbol() returns (string)", common.FromHex("0x95d89b41"), "text"},
 			list{f.Name, f.Signature, f.Calldata, f.SQLType})
 	}
@@ -44,7 +46,7 @@ func TestFunctionResults(t *testing.T) {
 		{"uint8[]", words(32, 1, 256), ""},
 		{"uint8, bool", words(5), ""},
 	} {
-		text, ok := must(ParseFunction("f() returns (" + c.outputs + ")")).Text(c.result)
+		text, ok := must.Get(ParseFunction("f() returns (" + c.outputs + ")")).Text(c.result)
 		require.Equal(t, c.text, text)
 		require.Equal(t, c.text != "", ok)
 	}

@@ -9,6 +9,8 @@ import (
 
 	"github.com/ethereum/go-ethereum/accounts/abi"
 	"github.com/stretchr/testify/require"
+
+	"github.com/chainindexer/chainindexer/test/must"
 )
 
 // inGoEthereum reports whether go-ethereum has the type, and a value of it is small enough to make up.
@@ -64,7 +66,7 @@ func FuzzArtifact(f *testing.F) {
 		if err != nil || !json.Valid([]byte(text)) || (&ABI{}).addDocument(text, wrapperLevels) != nil {
 			return
 		}
-		quoted := string(must(json.Marshal(text)))
+		quoted := string(must.Get(json.Marshal(text)))
 		for _, wrapped := range []string{`{"abi":` + text + `}`, `{"result":[{"ABI":` + quoted + `}]}`, "\ufeff" + text + "\r\n"} {
 			again, err := Load(Source{JSON: wrapped})
 			require.NoError(t, err)
@@ -87,5 +89,5 @@ func FuzzArtifact(f *testing.F) {
 
 // canonicalOf tidies a type, which go-ethereum keeps as it was spelt.
 func canonicalOf(t abi.Type) string {
-	return must(ParseEvent("E(" + strings.ReplaceAll(t.String(), ";", "") + "\n)")).inputs[0].typ.canonical
+	return must.Get(ParseEvent("E(" + strings.ReplaceAll(t.String(), ";", "") + "\n)")).inputs[0].typ.canonical
 }

@@ -20,6 +20,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/chainindexer/chainindexer/indexer/chain"
+	"github.com/chainindexer/chainindexer/test/must"
 	"github.com/chainindexer/chainindexer/test/pgtest"
 )
 
@@ -38,13 +39,6 @@ const (
 	maxUint256 = "115792089237316195423570985008687907853269984665640564039457584007913129639935"
 	minInt256  = "-57896044618658097711785492504343953926634992332820282019728792003956564819968"
 )
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
 
 func number(text string) *big.Int {
 	n, ok := new(big.Int).SetString(text, 0)
@@ -89,7 +83,7 @@ func gethSpec(t *abiType) abi.ArgumentMarshaling {
 
 func gethArgument(t *abiType) abi.Argument {
 	spec := gethSpec(t)
-	return abi.Argument{Type: must(abi.NewType(spec.Type, "", spec.Components))}
+	return abi.Argument{Type: must.Get(abi.NewType(spec.Type, "", spec.Components))}
 }
 
 // pack encodes plain values with go-ethereum.
@@ -102,7 +96,7 @@ func pack(types []*abiType, values list) []byte {
 		assign(v, values[i])
 		typed = append(typed, v.Interface())
 	}
-	return must(arguments.Pack(typed...))
+	return must.Get(arguments.Pack(typed...))
 }
 
 func assign(v reflect.Value, plain any) {
@@ -214,7 +208,7 @@ func plain(t *abiType, value any) any {
 		return value
 	case kindInteger:
 		if n, ok := value.(pgtype.Numeric); ok {
-			value = must(n.Value())
+			value = must.Get(n.Value())
 		}
 		return number(fmt.Sprint(value)).String()
 	case kindArray:
@@ -287,7 +281,7 @@ func decoded(e *Event, log *chain.Log) (any, error) {
 		}
 		t, _ := types.TypeForName(name)
 		end := 4 + binary.BigEndian.Uint32(fields)
-		values = append(values, must(t.Codec.DecodeValue(types, t.OID, pgtype.BinaryFormatCode, fields[4:end])))
+		values = append(values, must.Get(t.Codec.DecodeValue(types, t.OID, pgtype.BinaryFormatCode, fields[4:end])))
 		fields = fields[end:]
 	}
 	if len(fields) > 0 {
@@ -333,7 +327,7 @@ func (db database) roundTrip(t *testing.T, e *Event, logs ...*chain.Log) list {
 	db.store(t, e, logs...)
 	rows, _ := db.Query(t.Context(), "SELECT * FROM logs ORDER BY block_number", pgx.QueryExecModeDescribeExec)
 	got, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (any, error) {
-		return unescaped(plainRow(e, must(row.Values())[1:])), nil
+		return unescaped(plainRow(e, must.Get(row.Values())[1:])), nil
 	})
 	require.NoError(t, err)
 	return got

@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/chainindexer/chainindexer/test/must"
 )
 
 func namesOf(e *Event) (names []string) {
@@ -43,10 +45,10 @@ func TestColumnNames(t *testing.T) {
 		"bool, bool arg0":                                      {"arg0_0", "arg0"},
 		"bool a, bool a, bool a_1":                             {"a", "a_4", "a_1"},
 	} {
-		require.Equal(t, want, namesOf(must(ParseEvent("E("+arguments+")"))))
+		require.Equal(t, want, namesOf(must.Get(ParseEvent("E("+arguments+")"))))
 	}
 	long := "bool " + strings.Repeat("a", 63)
-	requireDistinctIdentifiers(t, namesOf(must(ParseEvent("E("+long+"bbbbbbb,"+long+"ccccccc,"+long+"ccccccc,"+long+")"))))
+	requireDistinctIdentifiers(t, namesOf(must.Get(ParseEvent("E("+long+"bbbbbbb,"+long+"ccccccc,"+long+"ccccccc,"+long+")"))))
 }
 
 func TestViewNamesDoNotDependOnOrder(t *testing.T) {
@@ -56,7 +58,7 @@ func TestViewNamesDoNotDependOnOrder(t *testing.T) {
 		"SetURI()", "SetUri()", "Filled((bool a))", "Filled((bool b))",
 		strings.Repeat("A", 70) + "()", strings.Repeat("A", 70) + "(bool)", strings.Repeat("A", 69) + "B()",
 	} {
-		events = append(events, must(ParseEvent(signature)))
+		events = append(events, must.Get(ParseEvent(signature)))
 	}
 	names := ViewNames("my-token", events)
 	requireDistinctIdentifiers(t, names)
@@ -66,6 +68,6 @@ func TestViewNamesDoNotDependOnOrder(t *testing.T) {
 	slices.Reverse(names)
 	require.Equal(t, names, ViewNames("my-token", events))
 
-	renamed := []*Event{must(ParseEvent("Set(bool a)")), must(ParseEvent("Set(bool b)"))}
+	renamed := []*Event{must.Get(ParseEvent("Set(bool a)")), must.Get(ParseEvent("Set(bool b)"))}
 	require.Equal(t, []string{"c_set", "c_set"}, ViewNames("c", renamed))
 }

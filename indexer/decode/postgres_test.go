@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/chainindexer/chainindexer/test/must"
 )
 
 func TestValuesInSQL(t *testing.T) {
@@ -49,13 +51,13 @@ func TestValuesInSQL(t *testing.T) {
 		{items, list{item}, "jsonb", "[" + itemJSON + "]"},
 		{items, list{item, item, item}, "jsonb", "[" + itemJSON + ", " + itemJSON + ", " + itemJSON + "]"},
 	} {
-		e := must(ParseEvent("E(" + c.solidity + " v)"))
+		e := must.Get(ParseEvent("E(" + c.solidity + " v)"))
 		log := logOf(e, c.value)
 		db.store(t, e, log)
 		require.Equal(t, c.sql, db.text(t, "pg_typeof(v)"), c.solidity)
 		require.Equal(t, c.text, db.text(t, "v"), c.solidity)
 
-		f := must(ParseFunction("f() returns (" + c.solidity + ")"))
+		f := must.Get(ParseFunction("f() returns (" + c.solidity + ")"))
 		result, ok := f.Text(log.Data)
 		require.True(t, ok, c.solidity)
 		require.Equal(t, c.text, db.text(t, "$1::text::"+f.SQLType, result), "%s as a call's result", c.solidity)
@@ -72,7 +74,7 @@ func TestFixedPointNumbers(t *testing.T) {
 		{"ufixed256x1", maxUint256, maxUint256[:77] + ".5"},
 		{"ufixed256x80", maxUint256, "0.00" + maxUint256},
 	} {
-		e := must(ParseEvent(fmt.Sprintf("E(%s v, (%[1]s) nested)", c.solidity)))
+		e := must.Get(ParseEvent(fmt.Sprintf("E(%s v, (%[1]s) nested)", c.solidity)))
 		db.store(t, e, rawLog(words(c.raw, c.raw), e.Topic0))
 		require.Equal(t, c.text, db.text(t, "v"))
 		require.Equal(t, c.text, db.text(t, "nested->>0"))
@@ -81,7 +83,7 @@ func TestFixedPointNumbers(t *testing.T) {
 
 func TestOddStringsAreRecoverableInSQL(t *testing.T) {
 	db := newDatabase(t)
-	e := must(ParseEvent("E(string top, string[] many, (uint8 n, string s)[] nested)"))
+	e := must.Get(ParseEvent("E(string top, string[] many, (uint8 n, string s)[] nested)"))
 	var everyByte []byte
 	for b := range 256 {
 		everyByte = append(everyByte, byte(b))
@@ -108,7 +110,7 @@ func TestAwkwardEventsRoundTrip(t *testing.T) {
 		"Hashed(string indexed a, uint8[2] indexed b, (bool) indexed c)",
 		"Widest(" + strings.Repeat("bytes32,uint256,bytes23,uint8[],", maxArguments/4-1) + "bytes20,bytes20,bytes20,bytes20)",
 	} {
-		db.requireRoundTrips(t, r, must(ParseEvent(signature)), 3)
+		db.requireRoundTrips(t, r, must.Get(ParseEvent(signature)), 3)
 	}
 }
 
@@ -119,7 +121,7 @@ func TestRandomEventsRoundTrip(t *testing.T) {
 		if r.IntN(4) == 0 {
 			signature += " anonymous"
 		}
-		db.requireRoundTrips(t, r, must(ParseEvent(signature)), 10)
+		db.requireRoundTrips(t, r, must.Get(ParseEvent(signature)), 10)
 	}
 }
 

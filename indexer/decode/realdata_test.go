@@ -11,18 +11,12 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/chainindexer/chainindexer/indexer/chain"
+	"github.com/chainindexer/chainindexer/test/must"
+	"github.com/chainindexer/chainindexer/test/realdata"
 )
 
-func realdata(t testing.TB, path ...string) string {
-	shared := os.Getenv("CHAININDEXER_SHARED")
-	if shared == "" {
-		t.Skip("CHAININDEXER_SHARED is not set")
-	}
-	return filepath.Join(shared, "realdata", filepath.Join(path...))
-}
-
 func realABI(t testing.TB, name string) *ABI {
-	return must(Load(Source{JSON: string(must(os.ReadFile(realdata(t, "abi", name))))}))
+	return must.Get(Load(Source{JSON: string(realdata.Read(t, "abi/"+name))}))
 }
 
 type vector struct {
@@ -35,7 +29,7 @@ type vector struct {
 }
 
 func vectors(t testing.TB, name string) (all []vector) {
-	require.NoError(t, json.Unmarshal(must(os.ReadFile(realdata(t, "vectors", name))), &all))
+	require.NoError(t, json.Unmarshal(realdata.Read(t, "vectors/"+name), &all))
 	require.NotEmpty(t, all)
 	return all
 }
@@ -43,7 +37,7 @@ func vectors(t testing.TB, name string) (all []vector) {
 func TestEthersEventVectors(t *testing.T) {
 	all, db := vectors(t, "ethers-contract-events.json"), newDatabase(t)
 	for _, v := range all {
-		e := must(Load(Source{JSON: string(v.Event)})).Events[0]
+		e := must.Get(Load(Source{JSON: string(v.Event)})).Events[0]
 		require.Equal(t, list{plainRow(e, v.Expected)}, db.roundTrip(t, e, rawLog(v.Data, v.Topics...)), e.Layout)
 	}
 }
@@ -51,7 +45,7 @@ func TestEthersEventVectors(t *testing.T) {
 func TestEthersTupleVectors(t *testing.T) {
 	all, db := vectors(t, "ethers-abi-tuples.json"), newDatabase(t)
 	for _, v := range all {
-		e := must(ParseEvent("E(" + v.Type + ")"))
+		e := must.Get(ParseEvent("E(" + v.Type + ")"))
 		require.Equal(t, list{plainRow(e, list{v.Value})}, db.roundTrip(t, e, rawLog(v.Encoded, e.Topic0)), v.Type)
 	}
 }
@@ -62,7 +56,7 @@ func TestRealLogs(t *testing.T) {
 		var signature string
 		require.NoError(t, json.Unmarshal(v.Event, &signature))
 		abi, log := realABI(t, v.ABI), rawLog(v.Data, v.Topics...)
-		e := must(abi.Select([]string{signature}))[0]
+		e := must.Get(abi.Select([]string{signature}))[0]
 		require.Equal(t, list{plainRow(e, v.Expected)}, db.roundTrip(t, e, log), e.Layout)
 		for _, other := range abi.Events {
 			_, err := other.AppendFields(nil, log)
@@ -72,7 +66,7 @@ func TestRealLogs(t *testing.T) {
 }
 
 func TestEveryEventOfRealABIs(t *testing.T) {
-	files, db, r := must(os.ReadDir(realdata(t, "abi"))), newDatabase(t), rand.New(rand.NewPCG(3, 3))
+	files, db, r := must.Get(os.ReadDir(filepath.Join(realdata.Dir(t), "abi"))), newDatabase(t), rand.New(rand.NewPCG(3, 3))
 	count := 0
 	for _, file := range files {
 		for _, e := range realABI(t, file.Name()).Events {
@@ -87,6 +81,6 @@ func TestStandardsAgreeWithRealABIs(t *testing.T) {
 	for standard, file := range map[string]string{
 		"uniswap-v3-pool": "uniswap-v3-pool.json", "uniswap-v4-pool-manager": "uniswap-v4-poolmanager.json",
 	} {
-		require.Equal(t, realABI(t, file).Events, must(Load(Source{Standard: standard})).Events)
+		require.Equal(t, realABI(t, file).Events, must.Get(Load(Source{Standard: standard})).Events)
 	}
 }

@@ -108,6 +108,3 @@ func (c *Client) PausedUntil() time.Time { return c.limiter.resumesAt() }
 
 // Share has the client keep to its part of MaxRequestsPerSecond, where so many processes use the endpoint.
 func (c *Client) Share(processes int) { c.limiter.share(processes) }
-
-// MaxBatch is the most calls that go into one request at present.
-func (c *Client) MaxBatch() int { return min(c.batch.size(), c.limiter.maxBatch()) }

@@ -53,7 +53,7 @@ func (c *Client) exchange(caller context.Context, calls []*Call) time.Duration {
 			c.fail(calls[i:i+1], failure)
 		}
 	}
-	return retryAfter(response.Header.Get("Retry-After"))
+	return RetryAfter(response.Header.Get("Retry-After"))
 }
 
 func (c *Client) post(ctx context.Context, payload []byte) (*http.Response, error) {
@@ -93,7 +93,8 @@ func encodeRequest(calls []*Call) []byte {
 	return fmt.Appendf(nil, "[%s]", bytes.Join(encoded, []byte(",")))
 }
 
-func retryAfter(header string) time.Duration {
+// RetryAfter reads the header of that name, up to an hour. It is 0 where there is none.
+func RetryAfter(header string) time.Duration {
 	if seconds, err := strconv.ParseUint(header, 10, 32); err == nil {
 		return min(time.Duration(seconds)*time.Second, longestPause)
 	}

@@ -169,12 +169,6 @@ func (l *limiter) resumesAt() time.Time {
 	return l.pausedUntil
 }
 
-func (l *limiter) maxBatch() int {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return batchAt(l.limit(time.Now()))
-}
-
 // batchAt keeps a batch to a part of the second, so that the head does not wait long behind one.
 func batchAt(limit int) int { return min(limit, max(limit/4, smallBatch)) }
 

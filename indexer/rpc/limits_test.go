@@ -43,10 +43,10 @@ func TestBatchLimitIsLearntAndWidened(t *testing.T) {
 						return each(calls, seven)
 					}))
 					require.NoError(t, client.Do(t.Context(), heights(250)...))
-					assert.LessOrEqual(t, client.MaxBatch(), limit)
-					assert.Greater(t, client.MaxBatch(), limit/2)
+					assert.LessOrEqual(t, client.batch.size(), limit)
+					assert.Greater(t, client.batch.size(), limit/2)
 					time.Sleep(10 * widenEvery)
-					assert.Equal(t, largestBatch, client.MaxBatch())
+					assert.Equal(t, largestBatch, client.batch.size())
 				})
 			})
 		}
@@ -68,7 +68,7 @@ func TestOtherRefusalsLeaveTheBatchLimit(t *testing.T) {
 		for range 20 {
 			_ = client.Do(t.Context(), heights(2)...)
 		}
-		assert.Equal(t, largestBatch, client.MaxBatch(), name)
+		assert.Equal(t, largestBatch, client.batch.size(), name)
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/chainindexer/chainindexer/indexer/chain"
 	"github.com/chainindexer/chainindexer/indexer/plan"
+	"github.com/chainindexer/chainindexer/indexer/rpc"
 	"github.com/chainindexer/chainindexer/indexer/store"
 )
 
@@ -185,7 +186,7 @@ func (s *scheduler) ended(ctx context.Context, j *job, fetched bool, err error) 
 		s.note(Backfill, err)
 		s.failures.failed(j)
 		s.window = max(s.window/2, 1)
-		if !j.byBlock {
+		if kind := rpc.KindOf(err); !j.byBlock && kind != rpc.Pruned && kind != rpc.BudgetSpent {
 			j.stride.failed(j.planned)
 		}
 	}

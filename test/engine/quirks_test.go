@@ -81,12 +81,17 @@ func TestALimitOnRangesThatReadsAsAnotherFault(t *testing.T) {
 	}
 }
 
+// rangeOf returns the blocks that a call for logs names, or block 0.
+func rangeOf(call *fakechain.Call) (r chain.Range) {
+	_, _ = fmt.Sscanf(string(call.Params[0]), `{"fromBlock":"0x%x","toBlock":"0x%x"`, &r.From, &r.To)
+	return r
+}
+
 func TestAGatewayThatDropsWideRanges(t *testing.T) {
 	w := newWorld(t, 20)
 	w.MineEmpty(600)
 	ix := w.indexer(only(w.Endpoint(hook(getLogs, func(call *fakechain.Call) *fakechain.Answer {
-		var from, to uint64
-		if n, _ := fmt.Sscanf(string(call.Params[0]), `{"fromBlock":"0x%x","toBlock":"0x%x"`, &from, &to); n == 2 && asksForToken(call) && from < 20 && to-from > 8 {
+		if r := rangeOf(call); asksForToken(call) && r.From < 20 && r.Len() > 9 {
 			return &fakechain.Answer{Result: "<html>"}
 		}
 		return nil

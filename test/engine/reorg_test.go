@@ -142,7 +142,7 @@ func TestAReorgDuringBackfillOfALargeTable(t *testing.T) {
 	var loading atomic.Bool
 	loading.Store(true)
 	node := w.Endpoint(hook(getLogs, func(call *fakechain.Call) *fakechain.Answer {
-		if loading.Load() && asksForToken(call) && strings.Contains(string(call.Params[0]), `"fromBlock":"0x14","toBlock":"0x1d"`) {
+		if r := rangeOf(call); loading.Load() && asksForToken(call) && r.From < 30 && r.To >= 20 {
 			return &fakechain.Answer{Error: &fakechain.Error{Message: "pruned history unavailable"}}
 		}
 		return nil

@@ -230,9 +230,9 @@ func TestIndexes(t *testing.T) {
 	const indexes = `SELECT substring(indexdef FROM '\((.*)\)'), count(*) FROM pg_indexes 
 		WHERE indexname LIKE '\_lookup%' AND indexdef NOT LIKE '%UNIQUE%' GROUP BY 1 ORDER BY 1`
 	w.sync("%s", contracts(token("token", "events: [Transfer]", usdc)))
-	w.expect(indexes, "a0, block_number|2", "a1, block_number|2", "block_time|2", "tx_hash|2")
+	w.expect(indexes, "a0, block_number, tx_index, log_index|2", "a1, block_number, tx_index, log_index|2", "block_time|2", "tx_hash|2")
 	w.sync("%s", contracts(token("token", "events: [Transfer], indexes: [[to, value]], startBlock: 5", usdc)))
-	w.expect(indexes, "a1, a2, block_number|2", "block_time|2")
+	w.expect(indexes, "a1, a2, block_number, tx_index, log_index|2", "block_time|2")
 	w.sync("%s", contracts(token("token", "events: [Transfer], indexes: [], startBlock: 5", usdc)))
 	w.expect(indexes)
 	w.expectFetched(nothing)

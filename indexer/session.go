@@ -19,6 +19,9 @@ import (
 // pulse is how often a standby tries for the lease, and a writer looks for requests. It renews the lease every few.
 const pulse = 250 * time.Millisecond
 
+// editPause is the time between tries at an edit that a query obstructs. Each holds up other queries for a moment.
+const editPause = 2 * time.Second
+
 var errDone = errors.New("all is indexed")
 
 // session is one setup on one open database. An edit, a request that needs quiet, or a fault of the database ends it.
@@ -63,14 +66,7 @@ func (s *session) run(parent context.Context) (err error) {
 	group, ctx := errgroup.WithContext(parent)
 	group.Go(func() error { return s.holdLease(ctx) })
 	group.Go(func() error { return s.work(ctx) })
-	group.Go(func() error {
-		select {
-		case <-ctx.Done():
-			return nil
-		case s.update = <-s.updates:
-			return errRestart
-		}
-	})
+	group.Go(func() error { return s.awaitEdit(ctx) })
 	err = group.Wait()
 	// Between two sessions the lease is kept.
 	term := time.Duration(0)
@@ -84,6 +80,24 @@ func (s *session) run(parent context.Context) (err error) {
 		return nil
 	}
 	return err
+}
+
+// awaitEdit ends the session for an edit, once that can be applied at once: nothing is indexed while it waits for a lock.
+func (s *session) awaitEdit(ctx context.Context) error {
+	for again := (<-chan time.Time)(nil); ; again = time.After(editPause) {
+		select {
+		case <-ctx.Done():
+			return nil
+		case s.update = <-s.updates:
+		case <-again:
+		}
+		if !s.store.Obstructed(ctx, s.update.plan, s.settings(nil)) {
+			return errRestart
+		}
+		if again == nil {
+			s.Log.Warn("the edit waits for a query on a view that it changes; the spec before it stays in force meanwhile")
+		}
+	}
 }
 
 func (s *session) publish(change func()) {

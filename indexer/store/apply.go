@@ -64,15 +64,27 @@ func (s *Store) Apply(ctx context.Context, p *plan.Plan, settings Settings) erro
 
 // Check returns the SpecError that Apply would, if it can tell. It changes nothing, and needs no lease.
 func (s *Store) Check(ctx context.Context, p *plan.Plan, settings Settings) error {
-	trial := &Store{pool: s.pool, schema: s.schema, dry: true}
-	err := trial.Load(ctx)
-	if err == nil {
-		err = trial.Apply(ctx, p, settings)
-	}
-	if refusal, ok := errors.AsType[*SpecError](err); ok {
+	if refusal, ok := errors.AsType[*SpecError](s.tryOut(ctx, p, settings)); ok {
 		return refusal
 	}
 	return nil
+}
+
+// Obstructed reports whether Apply would have to wait for a query on a view that it changes.
+func (s *Store) Obstructed(ctx context.Context, p *plan.Plan, settings Settings) bool {
+	var queried bool
+	err := s.pool.QueryRow(ctx, `
+		SELECT EXISTS (SELECT FROM pg_locks JOIN pg_class c ON c.oid = relation WHERE relnamespace = to_regnamespace($1) AND relkind = 'v')`,
+		s.schema).Scan(&queried)
+	return err == nil && queried && pg.HasCode(s.tryOut(ctx, p, settings), lockNotAvailable)
+}
+
+func (s *Store) tryOut(ctx context.Context, p *plan.Plan, settings Settings) error {
+	trial := &Store{pool: s.pool, schema: s.schema, dry: true}
+	if err := trial.Load(ctx); err != nil {
+		return err
+	}
+	return trial.Apply(ctx, p, settings)
 }
 
 // install creates the tables that the contracts lack, empty, and publishes them.

@@ -98,3 +98,22 @@ func TestStateThatTheNodeHasDroppedHoldsUpNeitherTheHeadNorOtherContracts(t *tes
 	w.awaitHead()
 	w.expect(`SELECT count(total_supply) FROM token_transfer`, "4")
 }
+
+func TestALongQueryHoldsUpAnEditAndNotTheHead(t *testing.T) {
+	w := newWorld(t)
+	w.trade(10, usdc, dai)
+	w.follow("%s", contracts(token("first", "events: [Transfer]", usdc)))
+	query, err := w.DB.Begin(t.Context())
+	require.NoError(t, err)
+	defer func() { _ = query.Rollback(t.Context()) }()
+	_, err = query.Exec(t.Context(), `SELECT FROM erc20_transfers`)
+	require.NoError(t, err)
+
+	w.edit("%s", contracts(token("first", "events: [Transfer]", usdc), token("second", "events: [Transfer]", dai)))
+	w.AwaitOutput("the edit waits for a query")
+	w.trade(3, usdc, dai)
+	w.awaitHead()
+	require.NoError(t, query.Rollback(t.Context()))
+	w.AwaitRows(`SELECT id, last_scanned_block FROM indexer_checkpoints ORDER BY id`, "first|13", "second|13")
+	w.expectTransfers("second_transfer", of(dai))
+}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/chainindexer/chainindexer/indexer/chain"
 	"github.com/chainindexer/chainindexer/indexer/rpc"
@@ -46,10 +47,15 @@ func (p *Pool) Width() uint64 {
 }
 
 // Range reads by eth_getLogs, anchored on the header of the last block. It narrows the range until an endpoint
-// answers, and reads a single block that is still refused by block.
+// answers. A single block that all of them refuse, or that has too many logs, is read by block.
 func (p *Pool) Range(ctx context.Context, q Query) (answer Answer, err error) {
+	var tried []*endpoint
 	err = p.try(ctx, q.Range, servesRanges, func(e *endpoint) (err error) {
-		if answer, err = p.narrow(ctx, e, q); rpc.KindOf(err) == rpc.Unreachable {
+		tried = append(tried, e)
+		last := !slices.ContainsFunc(p.endpoints, func(other *endpoint) bool {
+			return !slices.Contains(tried, other) && servesRanges(other) && !other.resting()
+		})
+		if answer, err = p.narrow(ctx, e, q, last); rpc.KindOf(err) == rpc.Unreachable {
 			q.Range = q.First(q.Len() / 2) // a gateway's error page may be about the size
 		}
 		return err
@@ -60,7 +66,7 @@ func (p *Pool) Range(ctx context.Context, q Query) (answer Answer, err error) {
 	return answer, err
 }
 
-func (p *Pool) narrow(ctx context.Context, e *endpoint, q Query) (Answer, error) {
+func (p *Pool) narrow(ctx context.Context, e *endpoint, q Query, lastResort bool) (Answer, error) {
 	q.Range = q.First(e.widths.allow(q.Len()))
 	q.Top = cmp.Or(q.Top, p.witness(q.To))
 	crowded := false
@@ -101,6 +107,9 @@ func (p *Pool) narrow(ctx context.Context, e *endpoint, q Query) (Answer, error)
 			q.Range = q.First(1)
 		default:
 			return Answer{}, err
+		}
+		if q.Len() == 1 && !crowded && !lastResort {
+			return Answer{}, fmt.Errorf("endpoint %s refuses even one block's logs", e.Name())
 		}
 		if q.Len() == 1 {
 			span, err := p.oneBlock(ctx, q)

@@ -111,7 +111,11 @@ func (c *Client) checkChain(ctx context.Context, conn *websocket.Conn) *Error {
 	}
 	var id uint64
 	call := ChainID(&id)
-	if result, failure := ask(ctx, conn, call); failure != nil || call.read(bytesDecoder(result)) != nil || id == c.config.ChainID {
+	result, failure := ask(ctx, conn, call)
+	if failure != nil && !failure.Refused() {
+		return failure
+	}
+	if failure != nil || call.read(bytesDecoder(result)) != nil || id == c.config.ChainID {
 		return nil
 	}
 	return &Error{Kind: Unsupported, detail: fmt.Sprintf("the WebSocket serves chain %d, not chain %d; correct its URL", id, c.config.ChainID)}

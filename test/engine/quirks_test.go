@@ -165,3 +165,22 @@ func TestTimesOfBlocksInOneSecondAreNotEachRead(t *testing.T) {
 	ix.Stop()
 	assert.Less(t, len(asked), 250/2)
 }
+
+func TestFailsOverFromAnEndpointThatServesAllButLogs(t *testing.T) {
+	w := newWorld(t, 20)
+	var broken atomic.Bool
+	preferred := w.Endpoint(hook(getLogs, func(call *fakechain.Call) *fakechain.Answer {
+		if broken.Load() {
+			return &fakechain.Answer{Error: &fakechain.Error{Code: -32603, Message: "internal error"}}
+		}
+		return nil
+	}))
+	ix := w.start(endpoints(endpoint("preferred", preferred), endpoint("spare", w.Endpoint(), "priority: 1")))
+	awaitEndpoint(ix, "preferred", "FailClosed")
+	awaitEndpoint(ix, "spare", "FailClosed")
+	w.exact(ix)
+	broken.Store(true)
+	w.MineEmpty(400)
+	w.exact(ix)
+	assert.Equal(t, []string{"spare"}, ix.Rows(`SELECT DISTINCT endpoint FROM coverage WHERE from_block <= 300 AND to_block >= 100`))
+}

@@ -2,6 +2,7 @@ package engine_test
 
 import (
 	"encoding/json"
+	"fmt"
 	"strconv"
 	"strings"
 	"testing"
@@ -71,4 +72,19 @@ func TestProgressComesWithAnEstimatedFinish(t *testing.T) {
 	close(turn)
 	w.exact(ix)
 	assert.Nil(t, ix.Status().Contracts[0].EstimatedFinish)
+}
+
+func TestAFailingSearchForTheFirstBlockIsLogged(t *testing.T) {
+	w := newWorld(t, 0)
+	w.MineEmpty(1000)
+	node := w.Endpoint(hook(getHeader, func(call *fakechain.Call) *fakechain.Answer {
+		if n, _ := strconv.ParseUint(strings.Trim(string(call.Params[0]), `"`), 0, 64); 0 < n && n < 900 {
+			return &fakechain.Answer{Error: fakechain.Vague}
+		}
+		return nil
+	}))
+	ix := w.start(only(node), fmt.Sprintf("pools: {history: 1h, dexes: [{name: uni, protocol: uniswap-v3, pools: [%q]}]}", other))
+	ix.AwaitOutput("cannot find the first block to index")
+	node.Heal()
+	ix.AwaitScanned(w.Head())
 }

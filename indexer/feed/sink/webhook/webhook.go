@@ -18,6 +18,7 @@ import (
 
 	"github.com/chainindexer/chainindexer/api/v1alpha1"
 	"github.com/chainindexer/chainindexer/indexer/feed/sink"
+	"github.com/chainindexer/chainindexer/indexer/rpc"
 )
 
 // A request takes no further message once it has this many bytes.
@@ -80,7 +81,7 @@ func (s *sender) Send(ctx context.Context, records []sink.Record) (int, error) {
 	case code/100 == 3:
 		failure.Message += ", and redirects are not followed: give the final URL"
 	}
-	failure.RetryAfter = retryAfter(response.Header.Get("Retry-After"))
+	failure.RetryAfter = rpc.RetryAfter(response.Header.Get("Retry-After"))
 	return 0, failure
 }
 
@@ -104,12 +105,4 @@ func (s *sender) request(ctx context.Context, id string, body []byte) (*http.Req
 	request.Header.Set(standardwebhooks.HeaderWebhookTimestamp, strconv.FormatInt(now.Unix(), 10))
 	request.Header.Set(standardwebhooks.HeaderWebhookSignature, strings.Join(signatures, " "))
 	return request, nil
-}
-
-func retryAfter(header string) time.Duration {
-	if at, err := http.ParseTime(header); err == nil {
-		return time.Until(at)
-	}
-	seconds, _ := strconv.ParseUint(header, 10, 31)
-	return time.Duration(seconds) * time.Second
 }

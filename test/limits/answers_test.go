@@ -3,6 +3,7 @@ package limits_test
 import (
 	"bytes"
 	"compress/gzip"
+	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -66,8 +67,10 @@ func TestAnOversizedNoticeCostsOnlyItsSocket(t *testing.T) {
 			return
 		}
 		defer func() { _ = conn.CloseNow() }()
-		_, _, _ = conn.Read(r.Context())
-		_ = conn.Write(r.Context(), websocket.MessageText, []byte(`{"id":1,"result":"0x1"}`))
+		for range 2 { // the chain's id, and the subscription's
+			_, _, _ = conn.Read(r.Context())
+			_ = conn.Write(r.Context(), websocket.MessageText, fmt.Appendf(nil, `{"id":1,"result":"%#x"}`, c.ID()))
+		}
 		_ = conn.Write(r.Context(), websocket.MessageText, []byte("{}"+strings.Repeat(" ", 8<<20)))
 		_, _, _ = conn.Read(r.Context()) // until the indexer hangs up
 	}))
@@ -78,6 +81,7 @@ func TestAnOversizedNoticeCostsOnlyItsSocket(t *testing.T) {
 		endpoints: [{name: main, url: %q, wsURL: %q}]
 		contracts: [{name: token, allAddresses: true, abi: {standard: erc20}}]`, c.ID(), c.Endpoint().URL(), "ws://"+socket.Listener.Addr().String())
 	ix.AwaitMetric(`subscription_disconnects_total{endpoint="main"}`, 1)
+	ix.AwaitOutput("over 8 MiB")
 	ix.AwaitScanned(c.MineEmpty(1))
 }
 

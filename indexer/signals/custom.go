@@ -67,6 +67,8 @@ type expression struct {
 	// names are the variables that it uses, and fields those of theirs that it selects.
 	names  []string
 	fields [][2]string
+	// selected are all the fields that it selects, of whatever.
+	selected []string
 }
 
 func newExpression(spec v1alpha1.SignalRule) (e *expression, err error) {
@@ -102,6 +104,7 @@ func (e *expression) noteUse(node ast.Expr) {
 		e.names = append(e.names, name)
 	}
 	if node.Kind() == ast.SelectKind {
+		e.selected = append(e.selected, node.AsSelect().FieldName())
 		if name := node.AsSelect().Operand().AsIdent(); variables[name].of != nil && !variables[name].list {
 			e.fields = append(e.fields, [2]string{name, node.AsSelect().FieldName()})
 		}
@@ -109,12 +112,12 @@ func (e *expression) noteUse(node ast.Expr) {
 }
 
 func (e *expression) judge(w *pools.Window) (any, error) {
-	if last := w.Last(); !last.FeeExact || last.ValueLocked < e.Floor() {
+	if last := w.Last(); !last.FeeExact || last.ValueLocked < e.Floor() || e.lacksDollars(last) {
 		return nil, nil
 	}
 	values := map[string]any{}
 	for _, name := range e.names {
-		if variables[name].daily && !hasExactDay(w) {
+		if variables[name].daily && (!hasExactDay(w) || slices.ContainsFunc(w.Hours, e.lacksDollars)) {
 			return nil, nil
 		}
 		values[name] = variables[name].of(w)
@@ -130,6 +133,19 @@ func (e *expression) judge(w *pools.Window) (any, error) {
 		}
 	}
 	return figures, nil
+}
+
+// lacksDollars reports whether the rule names a figure in dollars that an hour has no price for, and would read as 0.
+func (e *expression) lacksDollars(hour *dex.Bucket) bool {
+	return slices.ContainsFunc(e.selected, func(field string) bool {
+		switch field {
+		case "price0_usd":
+			return hour.PricesUSD[0] == 0
+		case "price1_usd":
+			return hour.PricesUSD[1] == 0
+		}
+		return strings.HasSuffix(field, "_usd") && hour.PricesUSD == [2]float64{}
+	})
 }
 
 // sizes tells the estimate of costs how long the variables' lists and strings can be.

@@ -140,3 +140,16 @@ func TestAKillNeitherLosesNorRepeats(t *testing.T) {
 		}
 	}
 }
+
+func TestARuleSkipsAPoolThatLacksThePriceItNames(t *testing.T) {
+	t.Parallel()
+	m := newMarket(t, devnet.ChainID)
+	m.pool("PRICED", 1e6)
+	m.pool("THIN", 100) // too few dollars to give its token a price
+	m.usualHours(2)
+	m.FinalizeAll()
+	got := m.once(m.Proxy.URL, `rules: [
+		  {name: cheap, category: risk, minValueLocked: 0, expression: "hour.price0_usd < 100 && hour.price1_usd < 100"},
+		  {name: small, category: risk, minValueLocked: 0, expression: "hour.value_locked_usd < 1000"}]`, 0)
+	assert.Equal(t, []string{"PRICED|cheap|01:00", "THIN|small|01:00"}, got)
+}

@@ -20,14 +20,16 @@ func (e *Engine) Source() *server.Source {
 	return e.source
 }
 
-// adopt makes a setup the current one. Readers keep their connections and subscriptions unless the database is another.
+// adopt makes a setup the current one. Readers keep their connections and subscriptions unless the database is
+// another, or the token, which a subscriber shows only once.
 func (e *Engine) adopt(next *setup) error {
 	old, db := e.Source(), next.ci.Spec.Database
 	if old != nil && old.Resource == next.ci {
 		return nil
 	}
 	source := &server.Source{Resource: next.ci, Plan: next.plan, Pool: next.pool, HeadDepth: next.config.HeadDepth, Now: e.Now, Log: e.Log}
-	if old != nil && old.Resource.SchemaName() == next.ci.SchemaName() && old.Resource.Spec.Database.URL == db.URL && bytes.Equal(old.Resource.Spec.Database.CA, db.CA) {
+	if old != nil && old.Resource.Spec.API.Token == next.ci.Spec.API.Token && old.Resource.SchemaName() == next.ci.SchemaName() &&
+		old.Resource.Spec.Database.URL == db.URL && bytes.Equal(old.Resource.Spec.Database.CA, db.CA) {
 		source.DB, source.Feed, source.Signals = old.DB, old.Feed, old.Signals
 	} else {
 		config, err := store.Config(db.URL, store.WithCA(db.CA), store.WithConnections(readerConnections))

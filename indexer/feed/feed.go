@@ -23,10 +23,12 @@ const (
 )
 
 // ErrClosed ends the readers of a feed that is closed. Their cursors stay good.
-var ErrClosed = errors.New("the indexer is stopping, or changing its connection to the database")
+var ErrClosed = errors.New("the indexer is stopping, or changing its token or its connection to the database")
 
 // ErrBusy refuses a reader beyond maxReaders.
 var ErrBusy = fmt.Errorf("the feed has %d readers, which is its limit", maxReaders)
+
+var errUnbegun = errors.New("the indexer has no views yet, or has not seen the chain")
 
 // Feed serves the readers of one schema. Those who want the same share one query.
 type Feed struct {

@@ -41,6 +41,8 @@ type Options struct {
 	From, Cursor string
 	// HeadDepth is how far the follower stays behind the tip.
 	HeadDepth uint64
+	// Sink says that the reader is let in however many there are.
+	Sink bool
 }
 
 // check fills in the defaults, and returns the first block, or -1 for Latest.

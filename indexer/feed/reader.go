@@ -3,6 +3,7 @@ package feed
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"math"
 	"strconv"
 
@@ -47,7 +48,7 @@ func (f *Feed) Open(ctx context.Context, options Options) (*Reader, error) {
 			return nil, err
 		}
 	}
-	if f.count(1) > maxReaders {
+	if f.count(1) > maxReaders && !options.Sink {
 		err = ErrBusy
 	}
 	for begun := false; !begun && err == nil; {
@@ -57,7 +58,9 @@ func (f *Feed) Open(ctx context.Context, options Options) (*Reader, error) {
 			return err
 		})
 		if err == nil && !begun {
-			err = f.await(ctx, changed)
+			if err = f.await(ctx, changed); errors.Is(err, context.DeadlineExceeded) { // which would pass for a slow query
+				err = errUnbegun
+			}
 		}
 	}
 	if err != nil {

@@ -123,7 +123,7 @@ func TestAConsumerEndsWithExactlyTheViews(t *testing.T) {
 		{parameters: "from=70&order=commit", where: "block_number >= 70"},
 		{parameters: "from=start&level=confirmed", where: "confirmed"},
 		{parameters: "from=start&level=finalized&order=commit", where: "finalized"},
-		{parameters: "from=start&events=token/transfer,other/transfer&value.gte=500", where: "value >= 500"},
+		{parameters: "from=start&events=token/transfer,other&value.gte=500", where: "value >= 500"},
 	}
 	var running sync.WaitGroup
 	defer running.Wait()
@@ -156,6 +156,13 @@ func TestAConsumerEndsWithExactlyTheViews(t *testing.T) {
 	actions := []func(){
 		func() { grow() }, fork, fork, agree, agree, edit,
 		func() { w.AwaitScanned(grow()); fork() },
+		func() { w.AwaitScanned(grow()); w.AwaitScanned(w.fork(3, 1)); w.fork(3, 6) },
+		func() {
+			w.index(contract("token", token), strings.Replace(contract("other", other), "abi:", "events: [Approval], abi:", 1))
+			w.AwaitRows(`SELECT count(*) FROM other_transfer`, "0")
+			agree()
+			edit()
+		},
 		func() { w.Kill(); fork(); start() },
 		func() { w.Kill(); w.fork(0, 30); start() },
 		repair(forges),

@@ -201,6 +201,20 @@ func TestBadParametersAreNamed(t *testing.T) {
 	}
 }
 
+func TestANewTokenEndsTheStreams(t *testing.T) {
+	w := newWorld(t, 5)
+	w.Start()
+	w.AwaitScanned(w.Head())
+	s := w.subscribe("")
+	w.Apply(`chainId: %d
+		endpoints: [{name: node, url: %q}]
+		contracts: [%s]
+		api: {tokenFrom: {secretKeyRef: {name: api, key: token}}}
+		---
+		{apiVersion: v1, kind: Secret, metadata: {name: api}, stringData: {token: correct-horse-battery-staple}}`, w.ID(), w.node.URL(), contract("token", token))
+	assert.Contains(t, s.event().Message, "changing its token")
+}
+
 func TestAStandbyServesTheFeed(t *testing.T) {
 	w := newWorld(t, 5)
 	w.Start()

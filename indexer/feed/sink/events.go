@@ -60,7 +60,7 @@ func (e *Events) Open(ctx context.Context, cursor string) (string, error) {
 
 func (e *Events) open(ctx context.Context, from *feed.Feed, cursor string) error {
 	selection := feed.Selection{Events: e.Spec.Events, Level: e.Spec.Level, Order: e.Spec.Order}
-	reader, err := from.Open(ctx, feed.Options{Selection: selection, From: e.Spec.From.String(), Cursor: cursor, HeadDepth: e.HeadDepth})
+	reader, err := from.Open(ctx, feed.Options{Selection: selection, From: e.Spec.From.String(), Cursor: cursor, HeadDepth: e.HeadDepth, Sink: true})
 	if err == nil {
 		e.Close()
 		e.reader = reader

@@ -1,14 +1,11 @@
 package feed_test
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"maps"
 	"math/rand/v2"
-	"os"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -98,11 +95,8 @@ func forges(f *fakechain.Faults) {
 
 func TestAConsumerEndsWithExactlyTheViews(t *testing.T) {
 	const finality = 12
-	seed, err := strconv.ParseUint(cmp.Or(os.Getenv("SEED"), "1"), 10, 64)
-	require.NoError(t, err)
-	t.Logf("SEED=%d", seed)
 	w := newWorld(t, 60, fakechain.BlockSeconds(0))
-	w.rng = rand.New(rand.NewPCG(seed, 0))
+	w.rng = harness.Seeded(t)
 	set := func(fault func(*fakechain.Faults)) {
 		w.node.Set(func(f *fakechain.Faults) { *f = fakechain.Faults{FinalityDepth: finality}; fault(f) })
 	}
@@ -131,9 +125,8 @@ func TestAConsumerEndsWithExactlyTheViews(t *testing.T) {
 	defer stop()
 	for i, c := range consumers {
 		c.rows = map[string]string{}
-		running.Go(func() {
-			c.run(ctx, []dialer{harness.DialEvents, harness.DialSocket}[i%2], &address, rand.New(rand.NewPCG(seed, uint64(i))))
-		})
+		rng := rand.New(rand.NewPCG(w.rng.Uint64(), 0))
+		running.Go(func() { c.run(ctx, []dialer{harness.DialEvents, harness.DialSocket}[i%2], &address, rng) })
 	}
 
 	grow := func() chain.Header { return w.fork(0, 1+w.rng.IntN(8)) }
@@ -156,7 +149,13 @@ func TestAConsumerEndsWithExactlyTheViews(t *testing.T) {
 	actions := []func(){
 		func() { grow() }, fork, fork, agree, agree, edit,
 		func() { w.AwaitScanned(grow()); fork() },
-		func() { w.AwaitScanned(grow()); w.AwaitScanned(w.fork(3, 1)); w.fork(3, 6) },
+		func() {
+			for range 3 { // a shorter branch shows only against a stored header
+				w.AwaitScanned(w.fork(0, 1))
+			}
+			w.AwaitScanned(w.fork(3, 1))
+			w.fork(3, 6)
+		},
 		func() {
 			w.index(contract("token", token), strings.Replace(contract("other", other), "abi:", "events: [Approval], abi:", 1))
 			w.AwaitRows(`SELECT count(*) FROM other_transfer`, "0")

@@ -156,12 +156,6 @@ func TestAConsumerEndsWithExactlyTheViews(t *testing.T) {
 			w.AwaitScanned(w.fork(3, 1))
 			w.fork(3, 6)
 		},
-		func() {
-			w.index(contract("token", token), strings.Replace(contract("other", other), "abi:", "events: [Approval], abi:", 1))
-			w.AwaitRows(`SELECT count(*) FROM other_transfer`, "0")
-			agree()
-			edit()
-		},
 		func() { w.Kill(); fork(); start() },
 		func() { w.Kill(); w.fork(0, 30); start() },
 		repair(forges),
@@ -173,11 +167,17 @@ func TestAConsumerEndsWithExactlyTheViews(t *testing.T) {
 		},
 	}
 	repair(forges)() // before the endpoint is caught, and is asked for ranges no more
-	for range 2 {
+	shuffle := func() {
 		for _, i := range w.rng.Perm(len(actions)) {
 			actions[i]()
 		}
 	}
+	shuffle()
+	w.index(contract("token", token), strings.Replace(contract("other", other), "abi:", "events: [Approval], abi:", 1))
+	w.AwaitRows(`SELECT count(*) FROM other_transfer`, "0")
+	agree()
+	edit()
+	shuffle()
 	agree()
 	assert.Equal(t, harness.Transfers(w.Logs(), token), w.Rows(harness.TransfersIn("token_transfer")))
 	assert.Equal(t, []string{"reorg", "repair", "rewind"}, w.Rows(`SELECT DISTINCT kind FROM reorgs WHERE logs_removed > 0 ORDER BY 1`))

@@ -43,6 +43,7 @@ func TestRetentionIsNeverSilent(t *testing.T) {
 	retain("20")
 	w.Start()
 	w.AwaitScanned(w.Head())
+	w.AwaitRows(oldest, "30") // the backfill may have begun under a lower head
 
 	t.Log("the start is what is kept, and a block below that is refused")
 	history, _ := w.subscribe("events=token&from=start").history()

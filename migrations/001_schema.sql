@@ -175,9 +175,11 @@ CREATE TABLE _changes (
   -- Where blocks had been stored before: which logs were added.
   only_blocks  bigint[],
   only_indexes bigint[],
+  ended        text[],   -- of a reset, which has no blocks: the views, as contract/event, that were emptied or dropped
   trace_id     text,
   created_at   timestamptz NOT NULL DEFAULT clock_timestamp()
 );
+CREATE INDEX ON _changes (id) WHERE kind <> 'add';
 INSERT INTO _changes (id, kind, streams, contracts, from_block, to_block) OVERRIDING SYSTEM VALUE VALUES (0, 'add', '{}', '{}', 0, 0);
 
 CREATE TABLE _reorgs (

@@ -144,11 +144,12 @@ func pingUntilDead(ctx context.Context, conn *websocket.Conn) {
 // readMessage returns what the next message answers or announces, if anything.
 func readMessage(ctx context.Context, conn *websocket.Conn) ([]byte, *Error) {
 	_, text, err := conn.Read(ctx)
-	if ctx.Err() != nil {
+	switch {
+	case ctx.Err() != nil:
 		return nil, &Error{Kind: Timeout, detail: "the socket does not answer"}
-	} else if errors.Is(err, websocket.ErrMessageTooBig) {
+	case errors.Is(err, websocket.ErrMessageTooBig):
 		return nil, &Error{Kind: Unreachable, detail: fmt.Sprintf("a message is over %d MiB", largestNotice>>20)}
-	} else if err != nil {
+	case err != nil:
 		return nil, unreachable(err)
 	}
 	var message struct {

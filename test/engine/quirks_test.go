@@ -169,7 +169,7 @@ func TestTimesOfBlocksInOneSecondAreNotEachRead(t *testing.T) {
 func TestFailsOverFromAnEndpointThatServesAllButLogs(t *testing.T) {
 	w := newWorld(t, 20)
 	var broken atomic.Bool
-	preferred := w.Endpoint(hook(getLogs, func(call *fakechain.Call) *fakechain.Answer {
+	preferred := w.Endpoint(hook(getLogs, func(*fakechain.Call) *fakechain.Answer {
 		if broken.Load() {
 			return &fakechain.Answer{Error: &fakechain.Error{Code: -32603, Message: "internal error"}}
 		}

@@ -86,11 +86,10 @@ func TestAViewThatEndsIsReset(t *testing.T) {
 	only := func(event, contract string) string {
 		return strings.Replace(contract, "abi:", "events: ["+event+"], abi:", 1)
 	}
-	expectReset := func(s subscription, name string) message {
+	expectReset := func(s subscription, name string) {
 		t.Helper()
 		m := s.expect("reset")[0]
 		require.Equal(t, name, m.Contract+"/"+m.Event)
-		return m
 	}
 	w.Start()
 	w.AwaitScanned(w.MineEmpty(20))

@@ -39,7 +39,7 @@ func DialEvents(ctx context.Context, url string) (*Stream, error) {
 // RequestEvents is DialEvents for a request with headers or a body. An answer other than 200 is an error that quotes it.
 func RequestEvents(request *http.Request) (*Stream, error) {
 	request.Header.Set("Accept", "text/event-stream")
-	reply, err := http.DefaultClient.Do(request) //nolint:bodyclose // the stream closes it
+	reply, err := http.DefaultClient.Do(request)
 	if err != nil {
 		return nil, err
 	}

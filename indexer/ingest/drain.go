@@ -10,7 +10,7 @@ const (
 	// Up to eagerWriters transactions of history begin with whatever is waiting. More, up to writers, begin only with
 	// writeBytes of answers, since each costs the server as much as some hundreds of rows.
 	eagerWriters, writers = 2, 4
-	writeBytes            = 14 << 20
+	writeBytes            = 12 << 20
 )
 
 // drain stores the queued jobs, as many in one transaction as have been waiting.

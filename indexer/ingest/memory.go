@@ -13,7 +13,7 @@ import (
 
 // queueBytes bounds the answers that are being read or wait to be stored, in bytes of JSON, which is about twice what
 // they take in memory.
-const queueBytes = 48 << 20
+const queueBytes = 40 << 20
 
 // memory makes readers wait while too much is held. The oldest holder never waits, so that one of them always finishes.
 type memory struct {

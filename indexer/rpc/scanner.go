@@ -61,8 +61,11 @@ func (s *scanner) skipSpace() byte {
 	return 0
 }
 
+// isAt is a quicker way to a yes than peek, which is too large to be inlined.
+func (s *scanner) isAt(c byte) bool { return s.at < len(s.window) && s.window[s.at] == c }
+
 func (s *scanner) take(c byte) bool {
-	if s.peek() != c {
+	if !s.isAt(c) && s.peek() != c {
 		return false
 	}
 	s.at++
@@ -100,7 +103,7 @@ func (s *scanner) skip() error {
 
 // plain returns the inside of a string with its escapes as they are. Keys and hex have none.
 func (s *scanner) plain() ([]byte, error) {
-	if s.peek() != '"' {
+	if !s.isAt('"') && s.skipSpace() != '"' {
 		return nil, errSyntax
 	}
 	inside := s.window[s.at+1:]
@@ -132,35 +135,61 @@ func (s *scanner) array(read func() error) error {
 }
 
 // object calls read for the value of each key.
-func (s *scanner) object(read func(key []byte) error) error {
+func (s *scanner) object(read func(key []byte) error) error { return s.members(read, false) }
+
+// fields is object, but a null is as good as a missing key.
+func (s *scanner) fields(read func(key []byte) error) error { return s.members(read, true) }
+
+func (s *scanner) members(read func(key []byte) error, skipNulls bool) (err error) {
 	if !s.take('{') {
 		return errSyntax
 	}
-	for first := true; !s.take('}'); first = false {
-		if !first && !s.take(',') {
-			return errSyntax
+	for first := true; err == nil; first = false {
+		var key []byte
+		if !first {
+			key = s.tightKey()
 		}
-		key, err := s.plain()
-		if s.at+1 >= len(s.window) || s.window[s.at] <= ' ' || s.window[s.at+1] <= ' ' {
-			s.key = append(s.key[:0], key...) // finding the value may move the window
-			key = s.key
+		if key == nil {
+			if s.take('}') {
+				return nil
+			}
+			if key, err = s.spacedKey(first); err != nil {
+				return errSyntax
+			}
 		}
-		if err != nil || !s.take(':') {
-			return errSyntax
-		}
-		if err := read(key); err != nil {
-			return err
+		if skipNulls && s.window[s.at] == 'n' {
+			err = s.skip()
+		} else {
+			err = read(key)
 		}
 	}
-	return nil
+	return err
 }
 
-// fields is object, but a null is as good as a missing key.
-func (s *scanner) fields(read func(key []byte) error) error {
-	return s.object(func(key []byte) error {
-		if s.peek() == 'n' {
-			return s.skip()
-		}
-		return read(key)
-	})
+// tightKey passes ,"key": in one step if it lies in the window with no space, as nearly all do. Else it returns nil.
+func (s *scanner) tightKey() []byte {
+	const longest = 32
+	w := s.window[s.at:]
+	if len(w) < longest+3 || w[0] != ',' || w[1] != '"' {
+		return nil
+	}
+	end := 2 + bytes.IndexByte(w[2:longest], '"')
+	if end <= 2 || w[end-1] == '\\' || w[end+1] != ':' || w[end+2] <= ' ' {
+		return nil
+	}
+	s.at += end + 2
+	return w[2:end]
+}
+
+// spacedKey passes any key, up to the first byte of its value.
+func (s *scanner) spacedKey(first bool) ([]byte, error) {
+	if !first && !s.take(',') {
+		return nil, errSyntax
+	}
+	key, err := s.plain()
+	s.key = append(s.key[:0], key...) // finding the value may move the window
+	if err != nil || !s.take(':') || s.peek() == 0 {
+		return nil, errSyntax
+	}
+	return s.key, nil
 }

@@ -140,7 +140,7 @@ func (s *step) reach(c *change, view *query.Relation) query.Position {
 	case c.Reorg == 0:
 		// Above that, the view has a later branch. The rollback will move the reader back, so that no retraction would reach those rows.
 		return earliest(held, query.EndOf(c.stands))
-	case c.Fork && s.selection.Level == Finalized:
+	case c.Fork && !s.place.early:
 		return held
 	}
 	// A retracted row's own flags cannot say whether it was sent, since a row can lose a level that it has reached.

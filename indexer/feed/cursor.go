@@ -26,9 +26,20 @@ type place struct {
 	change int64
 	within query.Position
 	// open says that the reader takes each block as it is stored.
-	open  bool
-	views map[int32]query.Position
+	open bool
+	// early says that the reader may have been sent rows beyond the place that were not final. It outlasts a change to
+	// the level finalized, until the place has passed earlyTo, which is 0 before that change.
+	early   bool
+	earlyTo int64
+	views   map[int32]query.Position
 }
+
+// One number of a cursor holds two flags and, above them, earlyTo.
+const (
+	openFlag = 1 << iota
+	earlyFlag
+	earlyToUnit
+)
 
 // unstarted is before every position.
 var unstarted = query.EndOf(-1)
@@ -66,7 +77,8 @@ func (p *place) cursors(moving []int32) func(query.Position) string {
 		delete(rest.views, id)
 	}
 	groups, positions := rest.groups()
-	put(p.seen.ID, int64(p.seen.Stamp), p.seen.ID-p.change, map[bool]int64{true: 1}[p.open], int64(len(groups)))
+	flags := map[bool]int64{true: openFlag}[p.open] | map[bool]int64{true: earlyFlag}[p.early] | p.earlyTo*earlyToUnit
+	put(p.seen.ID, int64(p.seen.Stamp), p.seen.ID-p.change, flags, int64(len(groups)))
 	for _, at := range positions {
 		putViews(groups[at])
 		put(at.Block, at.Tx, at.Log)
@@ -108,7 +120,9 @@ func parseCursor(cursor string) (p place, floor int64, err error) {
 	}
 	const large = math.MaxInt64 / 2
 	p.seen = query.Mark{ID: get(large), Stamp: int32(get(math.MaxInt32))}
-	p.change, p.open = p.seen.ID-max(get(p.seen.ID), 0), get(1) == 1
+	p.change = p.seen.ID - max(get(p.seen.ID), 0)
+	flags := max(get(large), 0)
+	p.open, p.early, p.earlyTo = flags&openFlag != 0, flags&earlyFlag != 0, flags/earlyToUnit
 	p.within, p.views = unstarted, map[int32]query.Position{}
 	room := int64(maxViews)
 	for groups := get(maxViews); groups >= 0 && err == nil; groups-- {

@@ -19,8 +19,8 @@ func FuzzCursor(f *testing.F) {
 	f.Fuzz(func(t *testing.T, views []byte, change, block, floor uint32, open bool, fromEnd uint8, typo byte) {
 		want := place{
 			seen:   query.Mark{ID: int64(change) + int64(fromEnd), Stamp: int32(change >> 1)},
-			change: int64(change), open: open, within: query.Position{Block: int64(block), Tx: 1, Log: 2},
-			views: map[int32]query.Position{},
+			change: int64(change), open: open, early: typo%2 == 0, earlyTo: int64(floor),
+			within: query.Position{Block: int64(block), Tx: 1, Log: 2}, views: map[int32]query.Position{},
 		}
 		for ; len(views) >= 2; views = views[2:] {
 			want.views[int32(views[0])] = query.EndOf(int64(block)*int64(views[1]) - 1)

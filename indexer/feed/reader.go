@@ -1,6 +1,7 @@
 package feed
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -66,6 +67,9 @@ func (f *Feed) Open(ctx context.Context, options Options) (*Reader, error) {
 	if err != nil {
 		r.Close()
 		return nil, err
+	}
+	if options.Level != Finalized {
+		r.place.early, r.place.earlyTo = true, 0
 	}
 	r.at, r.suffix = r.place.String(), floorSuffix(r.floor)
 	return r, nil
@@ -148,6 +152,9 @@ func (r *Reader) Next(ctx context.Context) (Batch, error) {
 		if r.mayHold = min(r.mayHold, s.heights.top); r.mayHold <= s.lowest {
 			r.mayHold = -1
 		}
+		if r.place.early && r.selection.Level == Finalized {
+			r.outgrowEarly(s)
+		}
 	}
 	for _, c := range s.dealtWith {
 		switch {
@@ -159,6 +166,15 @@ func (r *Reader) Next(ctx context.Context) (Batch, error) {
 		}
 	}
 	return Batch{Cursor: r.Cursor(), Block: s.block, Idle: s.idle, Live: s.idle && s.atHead, shared: s.messages, floor: r.suffix, history: r.history}, nil
+}
+
+// outgrowEarly notes how far a reader may have been sent rows at its former level, and forgets it once it is past them.
+func (r *Reader) outgrowEarly(s *step) {
+	p := &r.place
+	if p.earlyTo = cmp.Or(p.earlyTo, max(s.heights.top, 0)); p.earlyTo <= s.lowest {
+		p.early, p.earlyTo = false, 0
+	}
+	r.at = p.String()
 }
 
 // take returns the reader's next step. It tries that of all readers at its place, which fits unless a difference mattered.

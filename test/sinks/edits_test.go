@@ -2,6 +2,7 @@ package sinks_test
 
 import (
 	"fmt"
+	"net/http"
 	"strings"
 	"testing"
 
@@ -10,6 +11,7 @@ import (
 
 	"github.com/chainindexer/chainindexer/api/v1alpha1"
 	"github.com/chainindexer/chainindexer/test/brokers"
+	"github.com/chainindexer/chainindexer/test/fakechain"
 )
 
 func TestASinkOfAllEventsFollowsAContractThatHasLeftTheSpec(t *testing.T) {
@@ -62,4 +64,42 @@ func TestTheChangeLogIsNotTrimmedPastASink(t *testing.T) {
 	hook.Start()
 	awaitSink(w.Indexer, "hook", func(s v1alpha1.SinkStatus) bool { return s.Delivered == 2 })
 	assert.Equal(t, []message{{Type: "reset", Contract: "token", Event: "approval"}, {Type: "reset", Contract: "token", Event: "transfer"}}, received(t, hook))
+}
+
+// The receiver takes an event of a block that is not final, but its acknowledgement is lost. The sink's cursor is then
+// before the event, and at the level finalized it is never sent again.
+func TestAChangeToTheLevelFinalizedLosesNoRetraction(t *testing.T) {
+	t.Parallel()
+	w, hook := newWorld(t, 5), brokers.NewWebhook(t)
+	once := func(level string) {
+		w.set("hook", hook, "from: start, level: "+level)
+		w.apply()
+		w.Once()
+	}
+	once("finalized")
+	hook.AnswerWith(func(rw http.ResponseWriter, _ *http.Request, _ int, take func()) {
+		take()
+		rw.WriteHeader(http.StatusServiceUnavailable)
+	})
+	w.set("hook", hook, "from: start")
+	w.start()
+	awaitSink(w.Indexer, "hook", reason("Refused"))
+	w.Kill()
+	w.exact(hook, 0)
+
+	hook.AnswerWith(nil)
+	once("finalized") // a restart before the reorg must not forget
+	w.fork(2, 3)
+	once("finalized")
+	w.chain.MineEmpty(fakechain.DefaultFinalityDepth)
+	once("finalized")
+	w.exact(hook, 0)
+
+	t.Log("once those blocks are final, no reorg concerns the sink")
+	sent := len(received(t, hook))
+	w.fork(0, 2)
+	once("finalized")
+	w.fork(2, 3)
+	once("finalized")
+	assert.Empty(t, received(t, hook)[sent:])
 }

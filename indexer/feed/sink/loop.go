@@ -115,7 +115,8 @@ func (l *Loop) step(ctx context.Context) error {
 	return nil
 }
 
-// open saves a new sink's cursor before its broker is tried, so that `latest` does not move on while that is down.
+// open saves a new sink's cursor before its broker is tried, so that `latest` does not move on while that is down,
+// and one that a new level has changed before anything is sent at that level.
 func (l *Loop) open(ctx context.Context) error {
 	cursor, err := l.Source.Open(ctx, l.cursor)
 	if err != nil {
@@ -123,7 +124,7 @@ func (l *Loop) open(ctx context.Context) error {
 	}
 	l.batches = make(chan reading)
 	l.reader.Go(func() { l.readAhead(ctx) })
-	if l.cursor != "" {
+	if l.cursor == cursor {
 		return nil
 	}
 	l.cursor = cursor

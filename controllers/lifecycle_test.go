@@ -7,6 +7,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
@@ -165,6 +166,16 @@ func TestOldPodsKeepTheirPasswordUntilTheNewOnesWork(t *testing.T) {
 	require.NoError(t, admin.Update(t.Context(), credentials))
 	w.awaitNotReady(reasonWaitingForPod, "")
 	assert.Equal(t, "postgres://app260101:a%2Fb%40c@acid-pg/chain?sslmode=require", w.mounted().Spec.Database.URL)
+	assert.Equal(t, old, owned[corev1.Secret](w, old.Name))
+
+	t.Log("nor does an old pod that has been evicted, and is yet to be replaced, lose it")
+	deployment := w.deployment()
+	deployment.Status = appsv1.DeploymentStatus{ObservedGeneration: deployment.Generation, Replicas: 1, UpdatedReplicas: 1, UnavailableReplicas: 2}
+	require.NoError(t, admin.Status().Update(t.Context(), deployment))
+	w.annotate("reconcile", "now")
+	w.await(func(t assert.TestingT, s v1alpha1.ChainIndexerStatus) {
+		assert.Equal(t, "now", s.LastHandledReconcileAt)
+	})
 	assert.Equal(t, old, owned[corev1.Secret](w, old.Name))
 
 	w.settle(1)

@@ -86,10 +86,11 @@ func buildDeployment(ci *v1alpha1.ChainIndexer, pod *podTemplate) *appsv1ac.Depl
 			WithTemplate(pod))
 }
 
-// rolledOut reports whether no pod of an earlier revision is left.
+// rolledOut reports whether no pod of an earlier revision is left, or due: one that has been evicted is in no count but
+// that of the unavailable until it is replaced.
 func rolledOut(deployment *appsv1.Deployment) bool {
 	status := deployment.Status
-	return status.ObservedGeneration == deployment.Generation && status.Replicas == status.UpdatedReplicas
+	return status.ObservedGeneration == deployment.Generation && status.Replicas == status.UpdatedReplicas && status.UnavailableReplicas == 0
 }
 
 func buildService(ci *v1alpha1.ChainIndexer) *corev1ac.ServiceApplyConfiguration {

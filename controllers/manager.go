@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
@@ -16,6 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/util/workqueue"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
@@ -156,11 +158,13 @@ func watch(ctx context.Context, mgr ctrl.Manager, r *reconciler, wakeups <-chan 
 	for _, kind := range append(ownedKinds(), &corev1.Secret{}) {
 		b.Owns(kind, builder.OnlyMetadata)
 	}
+	// The default waits up to 17 minutes, and no watch tells when a quota is raised or a foreign object goes away.
+	retries := workqueue.NewTypedItemExponentialFailureRateLimiter[ctrl.Request](5*time.Millisecond, time.Minute)
 	return b.
 		WatchesMetadata(&corev1.Secret{}, referrers(mgr.GetCache(), manifest.KindSecret)).
 		WatchesMetadata(&corev1.ConfigMap{}, referrers(mgr.GetCache(), manifest.KindConfigMap)).
 		WatchesRawSource(source.Channel(wakeups, &handler.EnqueueRequestForObject{})).
-		WithOptions(controller.Options{MaxConcurrentReconciles: 4, SkipNameValidation: new(true)}).
+		WithOptions(controller.Options{MaxConcurrentReconciles: 4, RateLimiter: retries, SkipNameValidation: new(true)}).
 		Complete(r)
 }
 

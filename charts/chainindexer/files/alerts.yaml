@@ -121,8 +121,15 @@
     summary: "{{ $labels.namespace }}/{{ $labels.chainindexer }} has been unable to deliver to sink {{ $labels.sink }} for 5 minutes."
 
 - alert: ChainIndexerArchiveBehind
+  # Not while it catches up, nor while it waits for its first history. Recent signals show that the history is another's.
   expr: |
     max by (namespace, chainindexer) (chainindexer_archive_lag_seconds) > 3600
+    unless max by (namespace, chainindexer) (chainindexer_archive_lag_seconds)
+      < max by (namespace, chainindexer) (max_over_time(chainindexer_archive_lag_seconds[15m]))
+    unless (
+      max by (namespace, chainindexer) (max_over_time(chainindexer_backlog_blocks[15m])) > 0
+      unless max by (namespace, chainindexer) (max_over_time(chainindexer_condition{type="SignalsReady"}[1d])) == 1
+    )
   for: 1m
   labels: {severity: warning}
   annotations:

@@ -311,6 +311,34 @@ tests:
               summary: The pool archive of n/bad lacks an hour that ended over 60 minutes ago.
               runbook_url: http://runbook#chainindexerarchivebehind
 
+  - name: two archives wait for their first history and then catch up, but one of them stops halfway
+    interval: 1m
+    input_series:
+      - {series: 'chainindexer_backlog_blocks{namespace="n", chainindexer="fine", contract="v3"}', values: 3000-100x30 0x50}
+      - {series: 'chainindexer_archive_lag_seconds{namespace="n", chainindexer="fine"}', values: 0 600000+60x34 598000-3540x45}
+      - {series: 'chainindexer_backlog_blocks{namespace="n", chainindexer="bad", contract="v3"}', values: 3000-100x30 0x50}
+      - {series: 'chainindexer_archive_lag_seconds{namespace="n", chainindexer="bad"}', values: 0 600000+60x34 598000-3540x14 548500+60x30}
+    alert_rule_test:
+      - {alertname: ChainIndexerArchiveBehind, eval_time: 10m, exp_alerts: []}
+      - {alertname: ChainIndexerArchiveBehind, eval_time: 34m, exp_alerts: []}
+      - {alertname: ChainIndexerArchiveBehind, eval_time: 55m, exp_alerts: []}
+      - alertname: ChainIndexerArchiveBehind
+        eval_time: 70m
+        exp_alerts: &archiveBehind
+          - exp_labels: {severity: warning, namespace: "n", chainindexer: bad}
+            exp_annotations:
+              summary: The pool archive of n/bad lacks an hour that ended over 60 minutes ago.
+              runbook_url: http://runbook#chainindexerarchivebehind
+
+  - name: an archive that gave signals stops while another contract's history loads
+    interval: 1m
+    input_series:
+      - {series: 'chainindexer_backlog_blocks{namespace="n", chainindexer="bad", contract="usdc"}', values: 90000-100x180}
+      - {series: 'chainindexer_archive_lag_seconds{namespace="n", chainindexer="bad"}', values: 0+60x180}
+      - {series: 'chainindexer_condition{namespace="n", chainindexer="bad", type="SignalsReady"}', values: 1x60 0x120}
+    alert_rule_test:
+      - {alertname: ChainIndexerArchiveBehind, eval_time: 180m, exp_alerts: *archiveBehind}
+
   - name: one operator fails, and then the other
     interval: 1m
     input_series:

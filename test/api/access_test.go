@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"strings"
 	"testing"
 
 	"github.com/jackc/pgx/v5"
@@ -81,6 +82,19 @@ func TestAccess(t *testing.T) {
 		assert.Contains(w.t, string(w.get("/openapi.json").body), `"scheme":"bearer"`)
 	})
 	assert.NotContains(t, w.Output(), secret)
+}
+
+func TestQueriesAreReadOnly(t *testing.T) {
+	w := newWorld(t)
+	w.fork(0, 5)
+	w.edit(tokenContract)
+	w.Start()
+	w.AwaitScanned(w.Head())
+	view := strings.TrimSuffix(w.Rows(`SELECT pg_get_viewdef('token_transfer')`)[0], ";")
+	w.Rows(`CREATE OR REPLACE VIEW token_transfer AS SELECT * FROM (` + view + `) v WHERE current_setting('transaction_read_only')::boolean`)
+	require.Empty(t, w.Rows(`SELECT 1 FROM token_transfer`))
+	require.NotEmpty(t, w.truth())
+	assert.Len(t, w.page(transfers).Items, len(w.truth()))
 }
 
 func TestADatabaseThatIsSlowOrDown(t *testing.T) {

@@ -7,11 +7,13 @@ import (
 	"fmt"
 	"io"
 	"log"
+	"net"
 	"net/http"
 	"slices"
 	"sync"
 	"testing"
 
+	"github.com/cenkalti/backoff/v5"
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -58,7 +60,10 @@ func (h *Webhook) Sink() (fields, secrets string) {
 
 // Start implements Broker.
 func (h *Webhook) Start() {
-	listener, err := tls.Listen("tcp", fmt.Sprint("127.0.0.1:", h.port), mutualTLS())
+	// A process that another test is starting holds a copy of each socket for a moment, even of one just closed.
+	listener, err := backoff.Retry(h.t.Context(), func() (net.Listener, error) {
+		return tls.Listen("tcp", fmt.Sprint("127.0.0.1:", h.port), mutualTLS())
+	}, backoff.WithMaxTries(5))
 	require.NoError(h.t, err)
 	h.server = &http.Server{Handler: http.HandlerFunc(h.serve), ErrorLog: log.New(io.Discard, "", 0)}
 	go h.server.Serve(listener) //nolint:errcheck // it returns when it is closed

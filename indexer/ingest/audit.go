@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/cenkalti/backoff/v5"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/chainindexer/chainindexer/indexer/chain"
@@ -36,6 +37,10 @@ type auditor struct {
 	endpoint string
 	// waiting are sampled blocks with logs of ours, which hold up the checkpoints until they have been stored and compared.
 	waiting []*sample
+	// due fires when the obstacles are to be tried again.
+	obstacles []*obstacle
+	due       <-chan time.Time
+	retry     *backoff.ExponentialBackOff
 }
 
 type sample struct {
@@ -48,15 +53,22 @@ type sample struct {
 func (a *auditor) run(ctx context.Context) error {
 	trickle := time.NewTicker(TrickleEvery)
 	defer trickle.Stop()
+	a.retry = newBackOff(longestAuditPause)
 	for {
 		l := a.store.Ledger()
 		served, span := a.survey(l)
 		var err error
 		if l.Audit(a.endpoint).MissingLogs != "" {
-			a.waiting = nil
+			if a.waiting = nil; len(a.obstacles) > 0 {
+				a.setObstacles(nil)
+			}
 		} else if todo := a.unaudited(l, span); len(a.unaudited(l, served)) > 0 {
 			size := max(SampleSize*todo.Len()/span.Len(), leastSample)
-			err = a.audit(ctx, strata(todo, size), todo.Plus(chain.Onward(l.Final.Number+1)))
+			err = a.audit(ctx, strata(todo, size), todo.Plus(chain.Onward(l.Final.Number+1)), a.canAvoid)
+		}
+		if o, ok := errors.AsType[*obstacle](err); ok {
+			a.setObstacles(append(a.obstacles, o))
+			continue
 		}
 		if err == nil {
 			err = a.compare(ctx)
@@ -68,13 +80,19 @@ func (a *auditor) run(ctx context.Context) error {
 		case <-ctx.Done():
 			return ctx.Err()
 		case <-l.Outdated():
+		case <-a.due:
+			if err := a.retryObstacles(ctx); err != nil {
+				return err
+			}
 		case <-trickle.C:
 			if len(served) == 0 {
 				continue
 			}
 			// Half of the trickle goes to new blocks, since an endpoint can go bad at any time.
 			block := span.At(span.Len() - 1 - rand.N(min(span.Len(), []uint64{recentBlocks, chain.Forever}[rand.N(2)])))
-			if err := a.audit(ctx, []chain.Range{chain.Block(block)}, nil); err != nil {
+			// Nothing waits for this block, so one that the nodes have pruned since it was stored is passed over.
+			err := a.audit(ctx, []chain.Range{chain.Block(block)}, nil, func(*obstacle) bool { return true })
+			if _, unserved := errors.AsType[*obstacle](err); err != nil && !unserved {
 				return err
 			}
 		}
@@ -84,7 +102,7 @@ func (a *auditor) run(ctx context.Context) error {
 // survey returns the blocks that rest on the endpoint's range answers, and the final blocks that it may be asked for.
 func (a *auditor) survey(l *store.Ledger) (served, span chain.Ranges) {
 	var all, wanted []chain.Range
-	for _, c := range a.plan.Contracts {
+	for _, c := range a.unhindered(l) {
 		account := l.Account(c)
 		wanted = append(wanted, account.Wanted)
 		blocks := account.Blocks(func(v store.Cover) bool { return v.Method == chain.Ranged && v.Endpoint == a.endpoint && !v.Doubted })
@@ -119,8 +137,8 @@ func strata(blocks chain.Ranges, count uint64) (all []chain.Range) {
 }
 
 // audit tests a block of each stratum and, if all is well, vouches for the blocks that they stand for.
-func (a *auditor) audit(ctx context.Context, strata []chain.Range, blocks chain.Ranges) error {
-	found, err := a.test(ctx, strata)
+func (a *auditor) audit(ctx context.Context, strata []chain.Range, blocks chain.Ranges, avoid func(*obstacle) bool) error {
+	found, err := a.test(ctx, strata, avoid)
 	if errors.Is(err, errAbsent) {
 		a.Log.Warn("endpoint cannot be audited; what it served unchecked will be read from another", "endpoint", a.endpoint)
 		return a.store.Withdraw(ctx, a.endpoint)
@@ -210,7 +228,7 @@ func (in *Ingester) Pardon(ctx context.Context, endpoint string) (wrong string, 
 	_, _ = fmt.Sscanf(l.Audit(endpoint).MissingLogs, evidence, &caught) // the sample alone will do
 	_, span := a.survey(l)
 	for _, strata := range [][]chain.Range{{chain.Block(min(caught, l.Final.Number))}, strata(span, SampleSize)} {
-		switch found, err := a.test(ctx, strata); {
+		switch found, err := a.test(ctx, strata, func(*obstacle) bool { return false }); {
 		case errors.Is(err, errAbsent):
 			return err.Error(), nil
 		case err != nil:

@@ -24,6 +24,10 @@ const (
 	confirmAsks = 4
 	// absences is how often an endpoint may fail to answer before another takes over what it has served.
 	absences = 3
+	// refusals is how often a group's blocks are refused before they count as an obstacle.
+	refusals = 3
+	// longestAuditPause lies between two tries of blocks that cannot be read.
+	longestAuditPause = 10 * time.Minute
 )
 
 var (
@@ -43,8 +47,8 @@ type findings struct {
 }
 
 // test proves a block of each stratum, and asks the endpoint for its logs by range. It tries until it has them all,
-// unless the endpoint is gone and another can stand in.
-func (a *auditor) test(ctx context.Context, strata []chain.Range) (found findings, err error) {
+// unless the endpoint is gone and another can stand in, or there is an obstacle that the caller would avoid.
+func (a *auditor) test(ctx context.Context, strata []chain.Range, avoid func(*obstacle) bool) (found findings, err error) {
 	filters := plan.Filters(plan.Streams(a.plan.Contracts), nil)
 	var mu, retrying sync.Mutex
 	group, ctx := errgroup.WithContext(rpc.WithBudget(ctx, a.Budget))
@@ -55,7 +59,7 @@ func (a *auditor) test(ctx context.Context, strata []chain.Range) (found finding
 			if err != nil {
 				// One group retries at a time, or blocks that no endpoint has would use up the budget.
 				retrying.Lock()
-				some, err = a.retest(ctx, part, filters)
+				some, err = a.retest(ctx, part, filters, avoid)
 				retrying.Unlock()
 			}
 			mu.Lock()
@@ -67,15 +71,15 @@ func (a *auditor) test(ctx context.Context, strata []chain.Range) (found finding
 			return errCaught
 		})
 	}
-	defer a.note(Auditor+a.endpoint, nil)
-	if err := group.Wait(); !errors.Is(err, errCaught) {
+	defer a.noteObstacles()
+	if err := group.Wait(); found.wrong == nil {
 		return found, err
 	}
 	return found, nil
 }
 
-func (a *auditor) retest(ctx context.Context, strata []chain.Range, filters []chain.Filter) (findings, error) {
-	for retry, missed := newBackOff(10*time.Minute), 0; ; {
+func (a *auditor) retest(ctx context.Context, strata []chain.Range, filters []chain.Filter, avoid func(*obstacle) bool) (findings, error) {
+	for retry, missed, refused := newBackOff(longestAuditPause), 0, 0; ; {
 		found, err := a.testGroup(ctx, strata, filters)
 		if err == nil || ctx.Err() != nil {
 			return found, ctx.Err()
@@ -83,6 +87,11 @@ func (a *auditor) retest(ctx context.Context, strata []chain.Range, filters []ch
 		if found.absent {
 			if missed++; missed >= absences && a.pool.HasStandIn(a.endpoint) {
 				return found, errAbsent
+			}
+		} else if call, ok := errors.AsType[*rpc.Error](err); !ok || call.Refused() {
+			o := &obstacle{strata, err}
+			if refused++; refused >= refusals && avoid(o) {
+				return found, o
 			}
 		}
 		a.note(Auditor+a.endpoint, err)

@@ -164,7 +164,8 @@ func (p *Pool) judge(b *block, receipts []chain.Receipt, mismatch error) error {
 		badBloom = verify.Bloom(p.preset, b.Header, b.logs)
 	}
 	if mismatch != nil && !p.preset.UnusableRoots {
-		excused := errors.Is(mismatch, verify.ErrUnknownReceiptType) || !p.preset.Known() && !p.Learn(Traits{}).Roots
+		excused := errors.Is(mismatch, verify.ErrUnknownReceiptType) || errors.Is(mismatch, verify.ErrNoPostState) ||
+			!p.preset.Known() && !p.Learn(Traits{}).Roots
 		if !excused || badBloom != nil && p.bloomsRecompute() {
 			return mismatch
 		}

@@ -3,9 +3,14 @@ package verify
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/chainindexer/chainindexer/indexer/chain"
 )
+
+// byzantium is the first block of Ethereum whose receipts hold a status in place of a state root. reth serves a status
+// for the earlier ones too, as Erigon long did.
+const ethereumID, byzantium = 1, 4_370_000
 
 // Receipts proves a block's receipts against its receipts root, which leaves system receipts out. ErrMalformed is
 // checked first, so after ErrRootMismatch the receipts at least belong to the block and are all there.
@@ -30,6 +35,10 @@ func Receipts(p chain.Preset, h *chain.Header, receipts []chain.Receipt) error {
 		if !hasKnownEncoding(r.Type) {
 			return fmt.Errorf("%w (%w %#x)", mismatch, ErrUnknownReceiptType, r.Type)
 		}
+	}
+	hasPostState := func(r *chain.Receipt) bool { return len(r.PostState) > 0 }
+	if p.ChainID == ethereumID && h.Number < byzantium && len(rooted) > 0 && !slices.ContainsFunc(rooted, hasPostState) {
+		return fmt.Errorf("%w (%w)", mismatch, ErrNoPostState)
 	}
 	return mismatch
 }

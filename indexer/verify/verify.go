@@ -14,6 +14,8 @@ var (
 	ErrRootMismatch = errors.New("receipts root mismatch")
 	// ErrUnknownReceiptType comes with ErrRootMismatch where the fault may lie in our encoding of a receipt.
 	ErrUnknownReceiptType = errors.New("unknown receipt type")
+	// ErrNoPostState comes with ErrRootMismatch where the root covers state roots that the receipts leave out.
+	ErrNoPostState = errors.New("receipts from before Byzantium without their state roots")
 	// ErrBloomMismatch means that a block's logs do not give the header's bloom.
 	ErrBloomMismatch = errors.New("logs bloom mismatch")
 )

@@ -98,7 +98,7 @@ func (r refusal) kind(text string) Kind {
 			}
 		}
 	}
-	const originTimeout, methodNotFound = 524, -32601
+	const originTimeout, methodNotFound, prunedHistory = 524, -32601, 4444
 	switch r.status {
 	case http.StatusTooManyRequests:
 		return RateLimited
@@ -110,6 +110,8 @@ func (r refusal) kind(text string) Kind {
 	switch {
 	case r.code == http.StatusTooManyRequests:
 		return RateLimited
+	case r.code == prunedHistory:
+		return Pruned
 	case r.code == methodNotFound:
 		return Unsupported
 	case r.page && r.status != http.StatusBadRequest && r.status != http.StatusRequestEntityTooLarge:

@@ -140,3 +140,7 @@ func FuzzClassify(f *testing.F) {
 		require.GreaterOrEqual(t, e.maxBatch, 0)
 	})
 }
+
+func TestTheCodeForPrunedHistoryNeedsNoWords(t *testing.T) {
+	assert.Equal(t, Pruned, classify(refusal{method: MethodLogs, status: http.StatusOK, code: 4444, message: "history has expired"}).Kind)
+}

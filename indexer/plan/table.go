@@ -24,6 +24,7 @@ type Table struct {
 	blocks     chain.Ranges // where the contract's ABI has the event
 	conditions []condition
 	named      []chain.Hash // for an anonymous event: the first topics that belong to other events
+	moved      string       // an argument that an upgrade has in another place, under the same layout
 }
 
 // Column is a column that every event has, or one of the event's arguments.
@@ -103,6 +104,10 @@ func (b *builder) addTables(c *Contract, spec *v1alpha1.Contract) error {
 	}
 	slices.SortFunc(c.Tables, func(x, y *Table) int { return cmp.Compare(x.View, y.View) })
 	for _, t := range c.Tables {
+		if t.moved != "" {
+			return fmt.Errorf("upgrades: an ABI moves the argument %s of %s, whose values would land in another column: "+
+				"index the later blocks as a contract of their own", t.moved, t.Event.Name)
+		}
 		if t.Event.Anonymous {
 			t.named = chain.Sorted(named)
 		}
@@ -151,12 +156,23 @@ func (b *builder) events(spec *v1alpha1.Contract) (*decode.ABI, []*Table, error)
 				at, tables, all.Events = len(tables), append(tables, &Table{Event: e}), append(all.Events, e)
 			}
 			tables[at].blocks = tables[at].blocks.Plus(blocks)
+			tables[at].moved = cmp.Or(tables[at].moved, movedArgument(tables[at].Event, e))
 		}
 		for at, view := range decode.ViewNames(spec.Name, all.Events) {
 			tables[at].View = cmp.Or(tables[at].View, view)
 		}
 	}
 	return &all, tables, nil
+}
+
+// movedArgument returns a name that two events of one layout have in different places.
+func movedArgument(before, after *decode.Event) string {
+	for i, c := range after.Columns {
+		if at, has := before.Column(c.Name); has && at != i && c.Name != before.Columns[i].Name {
+			return c.Name
+		}
+	}
+	return ""
 }
 
 func (b *builder) load(spec *v1alpha1.ABI) (*decode.ABI, error) {

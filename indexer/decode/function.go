@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/hex"
 	"errors"
+	"fmt"
 	"strconv"
 	"strings"
 
@@ -38,9 +39,13 @@ func newFunction(name string, outputs []argument) (*Function, error) {
 	if len(outputs) == 1 {
 		returns, sql = "("+outputs[0].typ.layout+")", outputs[0].typ.sql
 	}
+	signature := name + "() returns " + returns
+	if len(signature) > maxFunctionBytes {
+		return nil, fmt.Errorf("it takes %d bytes, and the limit is %d: shorten the outputs' names, or leave them out", len(signature), maxFunctionBytes)
+	}
 	return &Function{
 		Name:      name,
-		Signature: name + "() returns " + returns,
+		Signature: signature,
 		Calldata:  crypto.Keccak256([]byte(name + "()"))[:4],
 		SQLType:   sql.name,
 		outputs:   tuple,

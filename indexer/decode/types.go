@@ -18,6 +18,7 @@ const (
 	maxListCommas     = 250_000
 	maxEvents         = 2048
 	maxSignatureBytes = 64 << 10
+	maxFunctionBytes  = 2500 // a call's results are keyed by its signature, and a row of a B-tree takes 2,704 bytes
 	maxNameBytes      = 256
 	maxNesting        = 16
 	maxArguments      = 256 // any row of this many columns fits a page of PostgreSQL

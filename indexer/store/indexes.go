@@ -16,6 +16,9 @@ import (
 // indexBuilders is how many indexes are built at once.
 const indexBuilders = 4
 
+// maxIndexColumns is PostgreSQL's limit.
+const maxIndexColumns = 32
+
 // keyDefinition is the index that every event table has.
 const keyDefinition = "(contract, block_number, tx_index, log_index)"
 
@@ -59,7 +62,8 @@ func indexDefinition(columns []plan.Column) string {
 	case list == "tx_hash", list == "block_time":
 		return "(" + list + ")"
 	default: // so that a busy value's rows come from the index in their order
-		return "(" + list + ", block_number, tx_index, log_index)"
+		names = append(names, "block_number", "tx_index", "log_index")
+		return "(" + strings.Join(names[:min(len(names), maxIndexColumns)], ", ") + ")"
 	}
 }
 

@@ -98,6 +98,7 @@ func Config(url string, options ...Option) (*pgxpool.Config, error) {
 	}
 	config.ConnConfig.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe // no named statements, for PgBouncer
 	config.ConnConfig.RuntimeParams["application_name"] = "chainindexer"
+	config.ConnConfig.RuntimeParams["client_encoding"] = "UTF8" // the server would recode text from a role's or a database's own
 	if config.ConnConfig.ConnectTimeout == 0 {
 		config.ConnConfig.ConnectTimeout = connectTimeout
 	}

@@ -187,7 +187,11 @@ func explainDependents(err error, why string) error {
 func (t *tx) grantReaders(ctx context.Context, views []string) error {
 	s := t.store
 	var former []string
-	if err := t.QueryRow(ctx, s.sql(`SELECT ARRAY(SELECT rolname FROM pg_roles WHERE rolname = ANY (readers)) FROM @._state`)).Scan(&former); err != nil {
+	// GRANT reads "public" as every role, even in quotes.
+	err := t.QueryRow(ctx, s.sql(`
+		SELECT ARRAY(SELECT reader FROM unnest(readers) AS reader WHERE reader = 'public' OR reader IN (SELECT rolname FROM pg_roles))
+		FROM @._state`)).Scan(&former)
+	if err != nil {
 		return err
 	}
 	for i, name := range views {

@@ -219,3 +219,11 @@ func TestTransfersWithAnyNumberOfTopics(t *testing.T) {
 		return nil
 	})
 }
+
+func TestAnUpgradeThatSwapsArgumentsIsRefused(t *testing.T) {
+	w := newWorld(t)
+	const spec = `contracts: [{name: proxy, addresses: [%q], events: [%s], abi: {signatures: ["Paid(uint256 amount, uint256 fee)", "Kept(uint8 n)"]},
+		upgrades: [{fromBlock: 3, abi: {signatures: ["Paid(uint256 fee, uint256 amount)", "Kept(uint8 renamed)"]}}]}]`
+	w.refuses("moves the argument fee of Paid", spec, usdc, "Paid")
+	w.sync(spec, usdc, "Kept")
+}

@@ -33,6 +33,7 @@ type Header struct {
 type Receipt struct {
 	Type              uint8
 	Status            uint64
+	LacksStatus       bool
 	PostState         []byte // in place of Status before Byzantium
 	CumulativeGasUsed uint64
 	GasUsed           uint64

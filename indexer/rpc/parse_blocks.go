@@ -71,6 +71,7 @@ func (d *decoder) receipts(out *[]chain.Receipt) error { return list(d, out, d.r
 
 func (d *decoder) receipt(r *chain.Receipt) error {
 	var seen uint
+	r.LacksStatus = true
 	err := d.fields(func(key []byte) (err error) {
 		switch string(key) {
 		case "blockHash":
@@ -84,7 +85,7 @@ func (d *decoder) receipt(r *chain.Receipt) error {
 		case "type":
 			err = d.transactionType(&r.Type)
 		case "status":
-			err = d.quantity(&r.Status)
+			r.LacksStatus, err = false, d.quantity(&r.Status)
 		case "root":
 			var root chain.Hash // "0x" and zeros stand for none
 			if err = d.fixedOrEmpty(root[:]); root != (chain.Hash{}) {

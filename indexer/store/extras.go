@@ -77,7 +77,7 @@ func (s *Store) SaveExtras(ctx context.Context, extras Extras) error {
 	}
 	for e, r := range extras.Receipts {
 		var status any
-		if len(r.PostState) == 0 {
+		if len(r.PostState) == 0 && !r.LacksStatus {
 			status = r.Status
 		}
 		receipts = append(receipts, e.row(e.TxHash[:], status, r.GasUsed, decimal(r.EffectiveGasPrice)))

@@ -3,6 +3,7 @@ package engine_test
 import (
 	"fmt"
 	"regexp"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -53,4 +54,16 @@ func TestReceiptsFromBeforeByzantiumWithoutTheirStateRoot(t *testing.T) {
 	}))))
 	w.exact(ix)
 	assert.Equal(t, []string{"Anchored"}, levelOf(ix, head))
+}
+
+func TestAReceiptWithoutAStatusDoesNotReadAsFailed(t *testing.T) {
+	w := newWorld(t, 0, fakechain.ChainID(1))
+	w.mineTransfers(10)
+	ix := w.start(contract("transactionFields: [status, gasUsed]"), only(w.Endpoint(hook(getReceipts, func(call *fakechain.Call) *fakechain.Answer {
+		answer := call.Usual()
+		answer.Result = strings.ReplaceAll(answer.Result, `"status":"0x1"`, `"status":null`)
+		return answer
+	}))))
+	w.exact(ix)
+	assert.Equal(t, []string{"t|t"}, ix.Rows(`SELECT DISTINCT tx_status IS NULL, tx_gas_used > 0 FROM token_transfer`))
 }

@@ -158,11 +158,12 @@ func TestAListedWalletsOpeningIsSentOnceAndOnlyIfItStands(t *testing.T) {
 	s.mine(at(2, 5))
 	fires("") // within the cooldown
 
-	// The follower stores the block, and the node drops it before it is asked again.
+	// The follower stores the block, and the node drops it before it is asked again. The v4 manager's logs commit before
+	// those of the factories' pools.
 	openAll(3, 5000)
 	orphan := s.head() + 1
 	stored := func(devnet.Request) bool {
-		rows, _ := s.ix.Query(`SELECT FROM uniswap_mint WHERE block_number = $1`, orphan)
+		rows, _ := s.ix.Query(`SELECT FROM uniswap4_modify_liquidity WHERE block_number = $1`, orphan)
 		return len(rows) > 0
 	}
 	replaced := s.replaceHead(stored)

@@ -2,6 +2,7 @@ package rpc
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -107,12 +108,12 @@ func requireLogs(t *testing.T, text []byte, got []chain.Log) {
 
 func requireReceipts(t *testing.T, text []byte) {
 	var want []struct {
-		Type, Status, CumulativeGasUsed, GasUsed, TransactionIndex hexutil.Uint64
-		DepositNonce, DepositReceiptVersion                        *hexutil.Uint64
-		BlockHash, TransactionHash                                 chain.Hash
-		EffectiveGasPrice                                          *uint256.Int
-		Root                                                       hexutil.Bytes
-		Logs                                                       json.RawMessage
+		Type, CumulativeGasUsed, GasUsed, TransactionIndex hexutil.Uint64
+		Status, DepositNonce, DepositReceiptVersion        *hexutil.Uint64
+		BlockHash, TransactionHash                         chain.Hash
+		EffectiveGasPrice                                  *uint256.Int
+		Root                                               hexutil.Bytes
+		Logs                                               json.RawMessage
 	}
 	require.NoError(t, json.Unmarshal(withoutNulls(text), &want))
 	got, err := ParseReceipts(text)
@@ -121,7 +122,8 @@ func requireReceipts(t *testing.T, text []byte) {
 	for i, w := range want {
 		requireLogs(t, w.Logs, got[i].Logs)
 		require.Equal(t, chain.Receipt{
-			Type: uint8(w.Type), Status: uint64(w.Status), PostState: append([]byte(nil), w.Root...),
+			Type: uint8(w.Type), Status: uint64(*cmp.Or(w.Status, new(hexutil.Uint64))), LacksStatus: w.Status == nil,
+			PostState:         append([]byte(nil), w.Root...),
 			CumulativeGasUsed: uint64(w.CumulativeGasUsed), GasUsed: uint64(w.GasUsed), EffectiveGasPrice: w.EffectiveGasPrice,
 			BlockHash: w.BlockHash, TxHash: w.TransactionHash, TxIndex: uint32(w.TransactionIndex), Logs: got[i].Logs,
 			DepositNonce: (*uint64)(w.DepositNonce), DepositReceiptVersion: (*uint64)(w.DepositReceiptVersion),

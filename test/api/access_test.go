@@ -106,7 +106,7 @@ func TestADatabaseThatIsSlowOrDown(t *testing.T) {
 	w.page(transfers)
 
 	lock := must.Get(w.DB.Begin(t.Context()))
-	must.Get(lock.Exec(t.Context(), `LOCK token_transfer`))
+	must.Get(lock.Exec(t.Context(), `ALTER VIEW token_transfer SET (security_barrier = false)`)) // locks the view alone, so no deadlock with the writer
 	w.refused(transfers, http.StatusGatewayTimeout, "10s")
 	require.NoError(t, lock.Rollback(t.Context()))
 

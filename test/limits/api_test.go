@@ -87,7 +87,8 @@ func testWaitingRequests(t *testing.T, ix *harness.Indexer, path string) {
 	tx, err := ix.DB.Begin(t.Context())
 	require.NoError(t, err)
 	defer func() { assert.NoError(t, tx.Rollback(t.Context())) }()
-	_, err = tx.Exec(t.Context(), "LOCK c_e")
+	// This locks the view alone. LOCK would take its tables too, and could deadlock with the writer.
+	_, err = tx.Exec(t.Context(), "ALTER VIEW c_e SET (security_barrier = false)")
 	require.NoError(t, err)
 	replies := make(chan string, limit+excess)
 	for range cap(replies) {
